@@ -1,0 +1,127 @@
+package domain
+
+// Standing is where a message stands among the others of its lane.
+type Standing struct {
+	// Head is the lane's first unfinished message, if it has any.
+	Head *Message
+	// Running is the lane's message that is with a handler, if any.
+	Running *Message
+	// OvertakenBy is a later message of the lane that is already Processed.
+	OvertakenBy MessageID
+}
+
+func (s Standing) runs(m *Message) bool { return s.Running != nil && s.Running.Seq == m.Seq }
+
+// ahead returns the message that m has to wait for, if any.
+func (s Standing) ahead(m *Message) *Message {
+	switch {
+	case s.Head != nil && s.Head.Seq < m.Seq:
+		return s.Head
+	case s.runs(m):
+		return nil
+	}
+	return s.Running
+}
+
+// Cancel gives a message up, which frees its key.
+func (m *Message) Cancel(only Transitions, standing Standing, reason string) (*MessageCanceled, error) {
+	if err := only.Check(m, CancelAction); err != nil {
+		return nil, err
+	}
+	if standing.runs(m) {
+		return nil, m.isRunning()
+	}
+	return &MessageCanceled{Reasoned: Reasoned{reason}}, nil
+}
+
+// Requeue gives a message fresh attempts, at its original place in its key.
+func (m *Message) Requeue(only Transitions, ordering Ordering, standing Standing, reason string) (*MessageRequeued, error) {
+	if err := only.Check(m, QueueAction); err != nil {
+		return nil, err
+	}
+	return &MessageRequeued{Return{ordering, standing.OvertakenBy, Reasoned{reason}}}, nil
+}
+
+// Force lets a message have one attempt now, whatever its queue and its due time say.
+func (m *Message) Force(only Transitions, ordering Ordering, standing Standing, reason string) (*MessageForced, error) {
+	if err := only.Check(m, ProcessAction); err != nil {
+		return nil, err
+	}
+	if standing.runs(m) {
+		return nil, m.isRunning()
+	}
+	if other := standing.ahead(m); other != nil {
+		if standing.runs(other) {
+			return nil, Refuse(Conflict, "key_busy", "message %s of the same key is running; wait for its outcome", other.ID)
+		}
+		return nil, Refuse(Conflict, "key_held", "the earlier message %s (%s) holds this key; process or cancel that one first", other.ID, other.State)
+	}
+	return &MessageForced{Return{ordering, standing.OvertakenBy, Reasoned{reason}}}, nil
+}
+
+// Trash hides a message. One that is Failed is canceled first.
+func (m *Message) Trash(only Transitions, reason string) ([]Fact, error) {
+	if err := only.Check(m, TrashAction); err != nil {
+		return nil, err
+	}
+	trashed := &MessageTrashed{Reasoned{reason}}
+	if m.State == Failed {
+		return []Fact{&MessageCanceled{Reasoned: Reasoned{reason}}, trashed}, nil
+	}
+	return []Fact{trashed}, nil
+}
+
+// Restore takes a message out of the trash.
+func (m *Message) Restore(reason string) (*MessageRestored, error) {
+	return &MessageRestored{Reasoned{reason}}, Transitions(nil).Check(m, RestoreAction)
+}
+
+// Edit gives a message a new revision of its content, whose key must be the old one.
+func (m *Message) Edit(content Submission, key, reason string) (*MessageEdited, error) {
+	if err := Transitions(nil).Check(m, EditAction); err != nil {
+		return nil, err
+	}
+	if key != m.Key {
+		return nil, Refuse(Conflict, "key_changed",
+			"the edit changes the key from %s to %s; keep the key, or add ?resend=true to cancel this message and send a new one",
+			Quote(m.Key), Quote(key))
+	}
+	return &MessageEdited{content, Reasoned{reason}}, nil
+}
+
+// Replace cancels a message in favour of a corrected one.
+func (m *Message) Replace(only Transitions, by MessageID, reason string) (*MessageCanceled, error) {
+	if err := Transitions(nil).Check(m, EditAction); err != nil {
+		return nil, err
+	}
+	if m.ReplacedBy != "" {
+		return nil, Refuse(Conflict, "already_replaced", "message %s was already replaced by %s; correct that one", m.ID, m.ReplacedBy)
+	}
+	if m.State != Canceled {
+		if err := only.Check(m, CancelAction); err != nil {
+			return nil, err
+		}
+	}
+	return &MessageCanceled{ReplacedBy: by, Reasoned: Reasoned{reason}}, nil
+}
+
+// CheckRepeat refuses a send that reuses the message's idempotency key for something else.
+func (m *Message) CheckRepeat(again *MessageQueued) error {
+	if m.Type == again.Type && m.OriginalSHA256 == again.Content.SHA256 {
+		return nil
+	}
+	differs := "other content"
+	if m.Type != again.Type {
+		differs = "type " + m.Type
+	}
+	first := "an earlier message of this batch"
+	if m.ID != "" {
+		first = "message " + string(m.ID)
+	}
+	return Refuse(Conflict, "idempotency_conflict", "idempotency key %s belongs to %s, which has %s; use a new key for a new message",
+		Quote(again.IdempotencyKey), first, differs)
+}
+
+func (m *Message) isRunning() error {
+	return Refuse(Conflict, "message_running", "message %s is Queued and running; wait for its outcome", m.ID)
+}

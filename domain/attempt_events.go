@@ -1,0 +1,114 @@
+package domain
+
+// Attempt is part of each fact that ends a call of a handler.
+type Attempt struct {
+	Bundle     BundleID `json:"bundle,string"`
+	Number     int      `json:"attempt"`
+	DurationMS int64    `json:"duration_ms"`
+	Infolog    Body     `json:"infolog,omitzero"`
+	Result     Body     `json:"result,omitzero"`
+	ResultType string   `json:"result_type,omitempty"`
+	Error      Body     `json:"error,omitzero"`
+	// ErrorGroup is the same for errors that differ only in their numbers.
+	ErrorGroup string `json:"error_group,omitempty"`
+}
+
+// AttemptFact is a fact that ends a call of a handler.
+type AttemptFact interface {
+	MessageFact
+	Attempted() *Attempt
+}
+
+// Attempted implements AttemptFact.
+func (a *Attempt) Attempted() *Attempt { return a }
+
+// Bodies implements Carrier.
+func (a *Attempt) Bodies() Bodies {
+	return Bodies{ResultSlot: a.Result, InfologSlot: a.Infolog, ErrorSlot: a.Error}
+}
+
+func (a *Attempt) keep(m *Message, e *Event) {
+	m.Error, m.ErrorGroup = a.Error.At(e.Position, ErrorSlot), a.ErrorGroup
+	m.Result, m.ResultType = a.Result.At(e.Position, ResultSlot), a.ResultType
+}
+
+// MessageProcessed records an attempt that succeeded.
+type MessageProcessed struct {
+	Attempt
+	Notice
+}
+
+// EventType implements Fact.
+func (*MessageProcessed) EventType() string { return "message.processed" }
+
+func (f *MessageProcessed) applyTo(m *Message, e *Event) {
+	f.keep(m, e)
+	m.Attempts = f.Number
+	m.settle(Processed, false)
+}
+
+// MessageRetrying records an attempt that failed and will be repeated.
+type MessageRetrying struct {
+	Attempt
+	RetryAt Time `json:"retry_at"`
+	Notice
+}
+
+// EventType implements Fact.
+func (*MessageRetrying) EventType() string { return "message.retrying" }
+
+func (f *MessageRetrying) applyTo(m *Message, e *Event) {
+	f.keep(m, e)
+	m.Attempts, m.DueAt, m.Deferrals = f.Number, f.RetryAt, 0
+}
+
+// MessageFailed records the attempt after which none is left.
+type MessageFailed struct {
+	Attempt
+	// Blocks is set if later messages of the key wait for an operator.
+	Blocks bool `json:"blocks"`
+	Notice
+}
+
+// EventType implements Fact.
+func (*MessageFailed) EventType() string { return "message.failed" }
+
+func (f *MessageFailed) applyTo(m *Message, e *Event) {
+	f.keep(m, e)
+	m.Attempts = f.Number
+	m.settle(Failed, f.Blocks)
+}
+
+// MessageDeferred records a call that found the handler down, and used no attempt.
+type MessageDeferred struct {
+	Attempt
+	RetryAt Time `json:"retry_at"`
+}
+
+// EventType implements Fact.
+func (*MessageDeferred) EventType() string { return "message.deferred" }
+
+func (f *MessageDeferred) applyTo(m *Message, e *Event) {
+	f.keep(m, e)
+	if m.Deferrals == 0 {
+		m.DeferredSince = e.Time
+	}
+	m.DueAt = f.RetryAt
+	m.Deferrals++
+}
+
+// MessageAbandoned records that a node stopped while running the message. It uses no attempt.
+type MessageAbandoned struct {
+	Attempt
+	// Shutdown is set if the node was asked to stop, which is not the message's fault.
+	Shutdown bool `json:"shutdown,omitempty"`
+}
+
+// EventType implements Fact.
+func (*MessageAbandoned) EventType() string { return "message.abandoned" }
+
+func (f *MessageAbandoned) applyTo(m *Message, _ *Event) {
+	if !f.Shutdown {
+		m.Abandonments++
+	}
+}

@@ -1,0 +1,165 @@
+package domain
+
+import (
+	"iter"
+	"slices"
+)
+
+// BundleState says whether a bundle still holds its keys.
+type BundleState string
+
+// The states of a bundle.
+const (
+	BundleRunning BundleState = "Running"
+	BundleDone    BundleState = "Finished"
+	BundleLost    BundleState = "Abandoned"
+)
+
+// Bundle is the work that one task has claimed: runs of keys, worked off one message
+// after another. The first message that is still Open is the one that is running.
+type Bundle struct {
+	ID            BundleID
+	Queue         string
+	State         BundleState
+	Node          string
+	Task          int
+	Runs          []Run
+	StartedAt     Time
+	FinishedAt    Time
+	StreamVersion int64
+}
+
+// Run is consecutive messages of one lane.
+type Run struct {
+	Messages []int64 `json:"messages"`
+	// Lane is set while the bundle holds it.
+	Lane Lane `json:"lane,omitempty"`
+	// Released are the messages that were handed back unstarted.
+	Released []int64 `json:"released,omitempty"`
+}
+
+// Held yields each message that was not handed back, with its run's index, in
+// running order. If after is not zero it begins behind that message.
+func (b *Bundle) Held(after int64) iter.Seq2[int, int64] {
+	return func(yield func(int, int64) bool) {
+		for i, run := range b.Runs {
+			for _, seq := range run.Messages {
+				if after != 0 {
+					if seq == after {
+						after = 0
+					}
+				} else if run.Lane != "" && !slices.Contains(run.Released, seq) && !yield(i, seq) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Open reports whether a held message still awaits its turn or its outcome. Any
+// event since the claim, an outcome or a cancel, has taken it out of the bundle.
+func (b *Bundle) Open(m *Message) bool { return m != nil && m.Position < int64(b.ID) }
+
+// RunOf returns the index of the run that holds a lane, or -1.
+func (b *Bundle) RunOf(lane Lane) int {
+	return slices.IndexFunc(b.Runs, func(run Run) bool { return run.Lane == lane })
+}
+
+// Record puts a fact on the bundle's stream.
+func (b *Bundle) Record(fact Fact) Change {
+	return Change{Stream: BundleStream + b.ID.String(), Version: b.StreamVersion + 1, Queue: b.Queue, Fact: fact}
+}
+
+// BundleStream is the prefix of every bundle's stream.
+const BundleStream = "bundle/"
+
+// BundleFact is a fact on a bundle's stream. It names messages by their Seq, and holds no key.
+type BundleFact interface {
+	Fact
+	// applyToBundle returns the lanes that are free again.
+	applyToBundle(b *Bundle, e *Event) []Lane
+}
+
+// Apply folds one event of the bundle's stream into it, and returns the lanes that it frees.
+func (b *Bundle) Apply(e *Event, fact BundleFact) []Lane {
+	freed := fact.applyToBundle(b, e)
+	b.StreamVersion = e.Version
+	return freed
+}
+
+func (b *Bundle) free(run int, freed []Lane) []Lane {
+	if lane := b.Runs[run].Lane; lane != "" {
+		b.Runs[run].Lane, freed = "", append(freed, lane)
+	}
+	return freed
+}
+
+func (b *Bundle) end(state BundleState, at Time) (freed []Lane) {
+	b.State, b.FinishedAt = state, at
+	for run := range b.Runs {
+		freed = b.free(run, freed)
+	}
+	return freed
+}
+
+// BundleClaimed records that a task took runs of keys.
+type BundleClaimed struct {
+	Node string `json:"node"`
+	// Task is zero for the one attempt that an operator asked for.
+	Task int       `json:"task"`
+	Runs [][]int64 `json:"runs"`
+}
+
+// EventType implements Fact.
+func (*BundleClaimed) EventType() string { return "bundle.claimed" }
+
+func (f *BundleClaimed) applyToBundle(b *Bundle, e *Event) []Lane {
+	*b = Bundle{ID: BundleID(e.Position), Queue: e.Queue, State: BundleRunning, Node: f.Node, Task: f.Task, StartedAt: e.Time}
+	b.Runs = make([]Run, len(f.Runs))
+	for i, messages := range f.Runs {
+		b.Runs[i].Messages = messages
+	}
+	return nil
+}
+
+// BundleReleased records that a bundle handed work back.
+type BundleReleased struct {
+	// Messages were not started.
+	Messages []int64 `json:"messages,omitempty"`
+	// Runs are the indexes of the runs whose keys are free again.
+	Runs []int `json:"runs,omitempty"`
+}
+
+// EventType implements Fact.
+func (*BundleReleased) EventType() string { return "bundle.released" }
+
+func (f *BundleReleased) applyToBundle(b *Bundle, _ *Event) (freed []Lane) {
+	for i := range b.Runs {
+		run := &b.Runs[i]
+		for _, seq := range run.Messages {
+			if slices.Contains(f.Messages, seq) {
+				run.Released = append(run.Released, seq)
+			}
+		}
+		if slices.Contains(f.Runs, i) {
+			freed = b.free(i, freed)
+		}
+	}
+	return freed
+}
+
+// BundleFinished records that a task is done with its bundle.
+type BundleFinished struct{}
+
+// EventType implements Fact.
+func (*BundleFinished) EventType() string { return "bundle.finished" }
+
+func (*BundleFinished) applyToBundle(b *Bundle, e *Event) []Lane { return b.end(BundleDone, e.Time) }
+
+// BundleAbandoned records that a bundle's node died. No outcome of the bundle counts after it.
+type BundleAbandoned struct{}
+
+// EventType implements Fact.
+func (*BundleAbandoned) EventType() string { return "bundle.abandoned" }
+
+func (*BundleAbandoned) applyToBundle(b *Bundle, e *Event) []Lane { return b.end(BundleLost, e.Time) }

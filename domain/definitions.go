@@ -1,0 +1,165 @@
+package domain
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// FailureRule says what a Failed message does to the others.
+type FailureRule string
+
+// The failure rules. A pause also blocks the key, so that resuming lets nothing overtake.
+const (
+	BlockOnFailure    FailureRule = "block"
+	ContinueOnFailure FailureRule = "continue"
+	PauseOnFailure    FailureRule = "pause"
+)
+
+// TimeoutRule says whether an attempt that ran out of time is repeated.
+type TimeoutRule string
+
+// The timeout rules.
+const (
+	RetryOnTimeout TimeoutRule = "retry"
+	FailOnTimeout  TimeoutRule = "fail"
+)
+
+// Mode says whether a sender waits for the outcome.
+type Mode string
+
+// The modes.
+const (
+	Async Mode = "async"
+	Sync  Mode = "sync"
+)
+
+// MaxTasks is the most bundles that a queue runs at once.
+const MaxTasks = 1024
+
+// Queue is a queue as the config defines it.
+type Queue struct {
+	Name  string
+	Label string
+	Tasks int
+	// NodeTasks is zero where it follows Tasks.
+	NodeTasks  int
+	BundleSize int
+	Ordering   Ordering
+	Capacity   int
+	StallAfter time.Duration
+	Search     bool
+	// Key is the default for the queue's types.
+	Key []string
+	Policy
+}
+
+// Type is a message type as the config defines it.
+type Type struct {
+	Name  string
+	Label string
+	// Queues are where it may be sent; the first is the default.
+	Queues      []string
+	Key         []string
+	Dedupe      []string
+	Mode        Mode
+	Active      bool
+	Transitions Transitions
+	// Versions is empty for a type that takes any version.
+	Versions       []string
+	DefaultVersion string
+	Nonrepudiation bool
+	CorrectionURL  string
+	// Handler names the kind of handler, and is empty if another node has it.
+	Handler string
+	// Retry, Timeout and OnTimeout override the queue's where they are not zero.
+	Retry     Retry
+	Timeout   time.Duration
+	OnTimeout TimeoutRule
+}
+
+// KeyIn returns the parts that make the type's key in a queue.
+func (t *Type) KeyIn(q *Queue) []string {
+	if t.Key != nil {
+		return t.Key
+	}
+	return q.Key
+}
+
+// Kind is a type in one of its declared versions.
+type Kind struct {
+	Type     string `json:"type"`
+	Contract string `json:"contract,omitempty"`
+}
+
+func (k Kind) String() string {
+	if k.Contract == "" {
+		return k.Type
+	}
+	return k.Type + " version " + k.Contract
+}
+
+// Definitions are the queues and types of one node. Names match in any letter case.
+type Definitions struct {
+	Queues []*Queue
+	Types  []*Type
+	queues map[string]*Queue
+	types  map[string]*Type
+}
+
+// Define indexes queues and types.
+func Define(queues []*Queue, types []*Type) *Definitions {
+	d := &Definitions{Queues: queues, Types: types, queues: map[string]*Queue{}, types: map[string]*Type{}}
+	for _, q := range queues {
+		d.queues[q.Name], d.queues[strings.ToLower(q.Name)] = q, q
+	}
+	for _, t := range types {
+		d.types[t.Name], d.types[strings.ToLower(t.Name)] = t, t
+	}
+	return d
+}
+
+// Queue returns the queue of that name, or nil.
+func (d *Definitions) Queue(name string) *Queue { return lookUp(d.queues, name) }
+
+// Type returns the type of that name, or nil.
+func (d *Definitions) Type(name string) *Type { return lookUp(d.types, name) }
+
+func lookUp[T any](index map[string]*T, name string) *T {
+	if found := index[name]; found != nil {
+		return found
+	}
+	return index[strings.ToLower(name)]
+}
+
+// Handles reports whether this node can run messages of a kind in a queue.
+func (d *Definitions) Handles(queue string, kind Kind) bool {
+	q, t := d.Queue(queue), d.Type(kind.Type)
+	return q != nil && q.Name == queue && t != nil && t.Name == kind.Type && t.Handler != "" &&
+		(kind.Contract == "" || slices.Contains(t.Versions, kind.Contract))
+}
+
+// Transitions returns what operators may do with a type's messages.
+func (d *Definitions) Transitions(messageType string) Transitions {
+	if t := d.Type(messageType); t != nil {
+		return t.Transitions
+	}
+	return nil
+}
+
+// Policy returns the queue's policy with the type's overrides. For a queue that
+// this node does not know it is the zero policy, under which a failure blocks.
+func (d *Definitions) Policy(queue, messageType string) Policy {
+	var p Policy
+	if q := d.Queue(queue); q != nil {
+		p = q.Policy
+	}
+	if t := d.Type(messageType); t != nil {
+		p.Retry.Attempts = cmp.Or(t.Retry.Attempts, p.Retry.Attempts)
+		p.Retry.Delay = cmp.Or(t.Retry.Delay, p.Retry.Delay)
+		p.Retry.MaxDelay = cmp.Or(t.Retry.MaxDelay, max(p.Retry.MaxDelay, p.Retry.Delay))
+		p.Timeout, p.OnTimeout = cmp.Or(t.Timeout, p.Timeout), cmp.Or(t.OnTimeout, p.OnTimeout)
+	}
+	return p
+}

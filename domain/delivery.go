@@ -1,0 +1,215 @@
+package domain
+
+import (
+	"strconv"
+	"strings"
+	"time"
+)
+
+// DeliveryState is where a delivery stands.
+type DeliveryState string
+
+// The states of a delivery.
+const (
+	DeliveryPending DeliveryState = "Pending"
+	Delivered       DeliveryState = "Delivered"
+	DeliveryFailed  DeliveryState = "Failed"
+)
+
+// DeliveryID names one business event on its way to one endpoint.
+type DeliveryID struct {
+	// Position is that of the event in the log that is told of.
+	Position int64
+	Endpoint string
+}
+
+func (id DeliveryID) String() string { return strconv.FormatInt(id.Position, 10) + "-" + id.Endpoint }
+
+// ParseDeliveryID reads what String wrote. For other text it returns an id that names nothing.
+func ParseDeliveryID(text string) DeliveryID {
+	number, endpoint, _ := strings.Cut(text, "-")
+	position, err := strconv.ParseInt(number, 10, 64)
+	if err != nil || CheckName(endpoint) != nil {
+		return DeliveryID{}
+	}
+	return DeliveryID{Position: position, Endpoint: endpoint}
+}
+
+// NoSuchDelivery is the refusal for an id that names nothing that the caller may see.
+func NoSuchDelivery(id string) error {
+	return Refuse(NotFound, "delivery_not_found", "there is no delivery %s", Quote(id))
+}
+
+// Delivery is the fold of the event that asked for it and of its own stream.
+type Delivery struct {
+	ID    DeliveryID
+	Event string
+	Queue string
+	// Message is the Seq of the message that it is about, if any.
+	Message int64
+	// Line is shared by the deliveries that must arrive in order.
+	Line  string
+	State DeliveryState
+	// Test is set for a sample event, which is attempted once.
+	Test bool
+	// Failures counts the failed attempts since it was last requested.
+	Failures int
+	DueAt    Time
+	// RequestedAt is when it last became Pending.
+	RequestedAt   Time
+	StreamVersion int64
+	// LastEvent is the position of its latest event.
+	LastEvent int64
+}
+
+// NewDelivery makes the delivery that an event asks for. m is the event's message, if any.
+func NewDelivery(e *Event, endpoint string, m *Message) *Delivery {
+	d := &Delivery{
+		ID: DeliveryID{e.Position, endpoint}, Queue: e.Queue, Message: e.Message, Line: DeliveryLine(&e.Change, m),
+		State: DeliveryPending, DueAt: e.Time, RequestedAt: e.Time, LastEvent: e.Position,
+	}
+	topic, _ := TopicOf(&e.Change, m)
+	d.Event = topic.Event
+	if test, isTest := e.Fact.(*EndpointTested); isTest {
+		// Whoever asked for the test sends it. It falls due only if that node dies first.
+		d.Event, d.Test, d.Line, d.DueAt = test.Event, true, "test/"+d.ID.String(), e.Time.Add(time.Hour)
+	}
+	return d
+}
+
+// DeliveryLine returns what orders the business event of a change: its message's key,
+// or else the queue, type or endpoint that it is about.
+func DeliveryLine(c *Change, m *Message) string {
+	if m == nil {
+		return c.Stream
+	}
+	ordering := ByKey
+	if m.Ordering == FIFO {
+		ordering = FIFO
+	}
+	return m.Queue + " " + string(LaneOf(ordering, m.Key, m.Seq))
+}
+
+// DeliveryStream is the prefix of every delivery's stream.
+const DeliveryStream = "delivery/"
+
+// Record puts a fact on the delivery's stream.
+func (d *Delivery) Record(fact Fact) Change {
+	return Change{Stream: DeliveryStream + d.ID.String(), Version: d.StreamVersion + 1, Queue: d.Queue, Message: d.Message, Fact: fact}
+}
+
+// DeliveryFact is a fact on a delivery's stream.
+type DeliveryFact interface {
+	Fact
+	applyToDelivery(d *Delivery, e *Event)
+}
+
+// Apply folds one event of the delivery's stream into it.
+func (d *Delivery) Apply(e *Event, fact DeliveryFact) {
+	fact.applyToDelivery(d, e)
+	d.StreamVersion, d.LastEvent = e.Version, e.Position
+}
+
+// Reply is how a receiver answered, or why it did not.
+type Reply struct {
+	// Status is zero if there was no answer.
+	Status int
+	// Error holds no secret.
+	Error string
+	// Body is the start of the answer.
+	Body       string
+	RetryAfter time.Duration
+	Took       time.Duration
+	// NotSent is set if the payload could not be built, which no retry will mend.
+	NotSent bool
+}
+
+// Delivered reports whether the receiver took the event.
+func (r *Reply) Delivered() bool { return r.Status >= 200 && r.Status < 300 }
+
+// Gone reports whether the receiver wants nothing more.
+func (r *Reply) Gone() bool { return r.Status == 410 }
+
+// Throttled reports whether the receiver wants less.
+func (r *Reply) Throttled() bool { return r.Status == 429 }
+
+// Attempted decides what a reply means for the delivery. jitter, from 0 to 1, adds
+// up to a tenth to the wait. startedAt is the log's position when the request began.
+func (d *Delivery) Attempted(r *Reply, startedAt int64, delays []Duration, now Time, jitter float64) *DeliveryAttempted {
+	fact := &DeliveryAttempted{
+		Status: r.Status, DurationMS: r.Took.Milliseconds(), State: DeliveryPending,
+		Error: OptionalBody([]byte(r.Error)), Reply: OptionalBody([]byte(r.Body)),
+	}
+	switch {
+	case d.State == DeliveryPending && d.LastEvent > startedAt:
+		// It was asked for again meanwhile, and each request really sends.
+		fact.RetryAt, fact.Excused = now, true
+	case r.Delivered():
+		fact.State = Delivered
+	case d.State != DeliveryPending:
+		fact.State = d.State
+	case d.Test || r.NotSent:
+		fact.State = DeliveryFailed
+	case r.Gone() || r.Throttled():
+		// The whole endpoint waits; the delivery is not at fault, and keeps its attempts.
+		fact.RetryAt, fact.Excused = r.quietUntil(now), true
+	case d.Failures >= len(delays):
+		fact.State = DeliveryFailed
+	default:
+		wait := delays[d.Failures].Std()
+		fact.RetryAt = max(now.Add(wait+time.Duration(jitter*float64(wait)/10)), r.quietUntil(now))
+	}
+	return fact
+}
+
+// DeliveryAttempted records one request to a receiver.
+type DeliveryAttempted struct {
+	// State is the delivery's after the attempt.
+	State      DeliveryState `json:"state"`
+	Status     int           `json:"status,omitempty"`
+	DurationMS int64         `json:"duration_ms"`
+	Error      Body          `json:"error,omitzero"`
+	Reply      Body          `json:"reply,omitzero"`
+	RetryAt    Time          `json:"retry_at,omitempty"`
+	// Excused is set if the attempt does not count against the delivery's retries.
+	Excused bool `json:"excused,omitempty"`
+}
+
+// EventType implements Fact.
+func (*DeliveryAttempted) EventType() string { return "delivery.attempted" }
+
+// Bodies implements Carrier.
+func (f *DeliveryAttempted) Bodies() Bodies { return Bodies{ErrorSlot: f.Error, ReplySlot: f.Reply} }
+
+func (f *DeliveryAttempted) applyToDelivery(d *Delivery, _ *Event) {
+	d.State, d.DueAt = f.State, f.RetryAt
+	if f.State != Delivered && !f.Excused {
+		d.Failures++
+	}
+}
+
+// DeliveryRequested records a resend or a replay: the delivery is due now, with fresh attempts.
+type DeliveryRequested struct {
+	// Event and Line are what a delivery needs that did not exist before.
+	Event string `json:"event"`
+	Line  string `json:"line"`
+	Reasoned
+}
+
+// EventType implements Fact.
+func (*DeliveryRequested) EventType() string { return "delivery.requested" }
+
+func (f *DeliveryRequested) applyToDelivery(d *Delivery, e *Event) {
+	d.Event, d.Line, d.Queue, d.Message = f.Event, f.Line, e.Queue, e.Message
+	d.State, d.Failures, d.DueAt, d.RequestedAt = DeliveryPending, 0, e.Time, e.Time
+}
+
+// DeliveryExpired records that a delivery failed without a last attempt.
+type DeliveryExpired struct {
+	Cause string `json:"cause"`
+}
+
+// EventType implements Fact.
+func (*DeliveryExpired) EventType() string { return "delivery.expired" }
+
+func (*DeliveryExpired) applyToDelivery(d *Delivery, _ *Event) { d.State, d.DueAt = DeliveryFailed, 0 }

@@ -1,0 +1,203 @@
+package domain
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Limits on how long an endpoint's trouble lasts.
+const (
+	// DisableAfter is how long an endpoint fails without a success before it is disabled.
+	DisableAfter = 5 * Day
+	// HoldLimit is how long a delivery waits for an endpoint that is paused or disabled.
+	HoldLimit = 30 * Day
+	// longestThrottle keeps one wrong Retry-After from silencing an endpoint for good.
+	longestThrottle = Day
+)
+
+// EndpointStream is the prefix of every endpoint's stream.
+const EndpointStream = "endpoint/"
+
+// Endpoint is where business events go, and which of them.
+type Endpoint struct {
+	Name string `json:"name"`
+	EndpointSettings
+	Activations []Activation `json:"activations"`
+	// Declared is set if the config defines the endpoint.
+	Declared bool `json:"-"`
+}
+
+// Wants reports whether any of the endpoint's activations covers a business event.
+func (e *Endpoint) Wants(t *Topic, source string) bool {
+	return slices.ContainsFunc(e.Activations, func(a Activation) bool { return a.Matches(t, source) })
+}
+
+// CheckEditable refuses a change to an endpoint that the config defines.
+func (e *Endpoint) CheckEditable() error {
+	if e.Declared {
+		return Refuse(Conflict, "endpoint_declared",
+			"endpoint %s is declared in the config file; change it there and restart (it can be paused, tested and replayed here)", e.Name)
+	}
+	return nil
+}
+
+// NoSuchEndpoint is the refusal for an unknown endpoint.
+func NoSuchEndpoint(name string) error {
+	return Refuse(NotFound, "endpoint_not_found", "there is no endpoint %s", Quote(name))
+}
+
+// DeliveryCounts are an endpoint's deliveries by state.
+type DeliveryCounts struct {
+	Pending   int64 `json:"pending"`
+	Delivered int64 `json:"delivered"`
+	Failed    int64 `json:"failed"`
+}
+
+// EndpointState is what the log says about an endpoint.
+type EndpointState struct {
+	Name          string `json:"name"`
+	StreamVersion int64  `json:"version"`
+	// Created is the endpoint if it was made over the API, and not deleted.
+	Created *Endpoint `json:"created,omitempty"`
+	Deleted bool      `json:"deleted,omitempty"`
+	// SecretsAt is the position of the latest change of its settings or secrets.
+	SecretsAt int64 `json:"secrets_at,omitempty"`
+	Paused    bool  `json:"paused,omitempty"`
+	// Disabled says why the endpoint gets nothing until it is resumed.
+	Disabled string `json:"disabled,omitempty"`
+	// HeldSince is when it was paused or disabled.
+	HeldSince    Time `json:"held_since,omitempty"`
+	FailingSince Time `json:"failing_since,omitempty"`
+	// QuietUntil is the end of the pause that the receiver asked for.
+	QuietUntil Time `json:"quiet_until,omitempty"`
+	// ResetAt is the position at which it last got a fresh start.
+	ResetAt int64          `json:"reset_at,omitempty"`
+	Counts  DeliveryCounts `json:"counts"`
+}
+
+// Held reports whether the endpoint is paused or disabled.
+func (s *EndpointState) Held() bool { return s.Paused || s.Disabled != "" }
+
+// Count adds a delivery to the totals, or with a step of -1 takes it out.
+func (s *EndpointState) Count(d *Delivery, step int64) {
+	switch d.State {
+	case DeliveryPending:
+		s.Counts.Pending += step
+	case Delivered:
+		s.Counts.Delivered += step
+	case DeliveryFailed:
+		s.Counts.Failed += step
+	}
+}
+
+// Observe decides what a receiver's answer says about the endpoint. startedAt is the
+// log's position when the request began: an answer from before a resume or a new URL
+// says nothing.
+func (s *EndpointState) Observe(r *Reply, startedAt int64, now Time) (facts []Fact) {
+	switch {
+	case startedAt < s.ResetAt || s.Disabled != "" || r.NotSent:
+		return nil
+	case r.Delivered():
+		if s.FailingSince != 0 {
+			facts = append(facts, &EndpointRecovered{})
+		}
+		return facts
+	case r.Gone():
+		return []Fact{&EndpointDisabled{Cause: "it answered 410 Gone"}}
+	case s.FailingSince == 0:
+		facts = append(facts, &EndpointFailing{})
+	case now.Sub(s.FailingSince) >= DisableAfter:
+		return []Fact{&EndpointDisabled{Cause: "every attempt has failed for five days"}}
+	}
+	if until := r.quietUntil(now); until > max(s.QuietUntil, now) {
+		facts = append(facts, &EndpointThrottled{Until: until})
+	}
+	return facts
+}
+
+// quietUntil returns the end of the pause that the receiver asked for, or now.
+func (r *Reply) quietUntil(now Time) Time {
+	if r.Throttled() {
+		return now.Add(min(cmp.Or(r.RetryAfter, 5*time.Second), longestThrottle))
+	}
+	return now.Add(min(r.RetryAfter, longestThrottle))
+}
+
+// Record puts a fact on the endpoint's stream.
+func (s *EndpointState) Record(fact Fact) Change {
+	return Change{Stream: EndpointStream + s.Name, Version: s.StreamVersion + 1, Fact: fact}
+}
+
+// EndpointFact is a fact on an endpoint's stream.
+type EndpointFact interface {
+	Fact
+	applyToEndpoint(s *EndpointState, e *Event)
+}
+
+// Apply folds one event of the endpoint's stream into it.
+func (s *EndpointState) Apply(e *Event, fact EndpointFact) {
+	fact.applyToEndpoint(s, e)
+	s.StreamVersion = e.Version
+	if !s.Held() {
+		s.HeldSince = 0
+	} else if s.HeldSince == 0 {
+		s.HeldSince = e.Time
+	}
+}
+
+// Directory holds the endpoints that the config declares, and joins them with those in the log.
+type Directory struct {
+	// Source is the CloudEvents source of this store's business events.
+	Source   string
+	Declared []*Endpoint
+}
+
+// All returns every endpoint, by name. A declared one hides a created one of its name.
+func (d *Directory) All(states map[string]*EndpointState) []*Endpoint {
+	all := slices.Clone(d.Declared)
+	for _, state := range states {
+		if state.Created != nil && findEndpoint(d.Declared, state.Name) == nil {
+			all = append(all, state.Created)
+		}
+	}
+	slices.SortFunc(all, func(a, b *Endpoint) int { return cmp.Compare(a.Name, b.Name) })
+	return all
+}
+
+// Find returns an endpoint by its name, in any letter case.
+func (d *Directory) Find(name string, states map[string]*EndpointState) (*Endpoint, error) {
+	if found := findEndpoint(d.All(states), name); found != nil {
+		return found, nil
+	}
+	return nil, NoSuchEndpoint(name)
+}
+
+func findEndpoint(endpoints []*Endpoint, name string) *Endpoint {
+	for _, e := range endpoints {
+		if strings.EqualFold(e.Name, name) {
+			return e
+		}
+	}
+	return nil
+}
+
+// Address writes into a change which endpoints are to be told of it.
+func (d *Directory) Address(c *Change, m *Message, states map[string]*EndpointState) {
+	fact, notable := c.Fact.(Notable)
+	if !notable || len(d.Declared)+len(states) == 0 {
+		return
+	}
+	topic, tell := TopicOf(c, m)
+	if !tell {
+		return
+	}
+	var names []string
+	for _, e := range d.All(states) {
+		if e.Wants(&topic, d.Source) {
+			names = append(names, e.Name)
+		}
+	}
+	fact.Audience().Endpoints = names
+}

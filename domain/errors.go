@@ -1,0 +1,75 @@
+package domain
+
+import (
+	"errors"
+	"fmt"
+)
+
+// ErrorKind sorts refusals by what the caller can do about them.
+type ErrorKind int
+
+// The kinds of refusal.
+const (
+	Malformed       ErrorKind = iota + 1 // the request cannot be read
+	Invalid                              // it can be read, but breaks a rule
+	NotFound                             // it names something that is not there
+	Conflict                             // the present state does not allow it
+	TooLarge                             // it is past a limit
+	Overloaded                           // it may be repeated later
+	Unavailable                          // the store cannot be reached
+	Unauthenticated                      // the caller is unknown
+	Forbidden                            // the caller lacks a right
+)
+
+// Error is a refusal that is safe to show to the caller.
+type Error struct {
+	Kind ErrorKind
+	// Code is stable, for programs to match on.
+	Code string
+	// Detail names the cause and the mend.
+	Detail     string
+	Violations []Violation
+}
+
+// Violation is one fault in a document.
+type Violation struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+func (e *Error) Error() string { return e.Detail }
+
+// Refuse builds an Error.
+func Refuse(kind ErrorKind, code, format string, args ...any) *Error {
+	return &Error{Kind: kind, Code: code, Detail: fmt.Sprintf(format, args...)}
+}
+
+// AsRefusal returns the Error in err's chain, or nil.
+func AsRefusal(err error) *Error {
+	refusal, _ := errors.AsType[*Error](err)
+	return refusal
+}
+
+// IsKind reports whether err is a refusal of the given kind.
+func IsKind(err error, kind ErrorKind) bool {
+	refusal := AsRefusal(err)
+	return refusal != nil && refusal.Kind == kind
+}
+
+// Within says where a refusal arose, such as in which item of a batch.
+func Within(place string, err error) error {
+	refusal := AsRefusal(err)
+	if refusal == nil {
+		return err
+	}
+	placed := *refusal
+	placed.Detail = place + ": " + placed.Detail
+	return &placed
+}
+
+// FieldError refuses one field of a setting, so that a config file can point at its line.
+func FieldError(field string, err error) error {
+	refusal := Refuse(Invalid, "invalid_field", "%s: %v", field, err)
+	refusal.Violations = []Violation{{Path: field, Reason: err.Error()}}
+	return refusal
+}

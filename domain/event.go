@@ -1,0 +1,91 @@
+package domain
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+)
+
+// Actor names who caused an event: token:NAME, user:EMAIL, local or system.
+type Actor string
+
+// The actors that need no sign-in.
+const (
+	System Actor = "system"
+	Local  Actor = "local"
+)
+
+// Fact is the data of an event: what was decided.
+type Fact interface {
+	EventType() string
+}
+
+// Change is a fact that is ready to be appended to its stream.
+type Change struct {
+	Stream  string
+	Version int64
+	Queue   string
+	// Message is the Seq of the message that the event belongs to, if any.
+	Message int64
+	Fact    Fact
+}
+
+// Event is a change that has its place in the log.
+type Event struct {
+	Change
+	Position int64
+	Time     Time
+	Actor    Actor
+}
+
+// FactSchema is the schema version of every fact that this release writes.
+const FactSchema = 1
+
+var factTypes = indexFacts(
+	&MessageQueued{}, &MessageProcessed{}, &MessageRetrying{}, &MessageFailed{}, &MessageDeferred{},
+	&MessageAbandoned{}, &MessageCanceled{}, &MessageRequeued{}, &MessageForced{}, &MessageEdited{},
+	&MessageTrashed{}, &MessageRestored{},
+	&BundleClaimed{}, &BundleReleased{}, &BundleFinished{}, &BundleAbandoned{},
+	&QueueOrdered{}, &QueuePaused{}, &QueueResumed{}, &QueueTuned{},
+	&QueueFull{}, &QueueRelieved{}, &QueueStalled{}, &QueueFlowing{},
+	&TypeTuned{}, &HandlerDown{}, &HandlerProbed{}, &HandlerRecovered{},
+	&EndpointCreated{}, &EndpointChanged{}, &EndpointDeleted{}, &EndpointPaused{}, &EndpointResumed{},
+	&EndpointDisabled{}, &EndpointFailing{}, &EndpointRecovered{}, &EndpointThrottled{},
+	&EndpointSecretRotated{}, &EndpointTested{}, &EndpointReplayed{},
+	&ActivationCreated{}, &ActivationDeleted{},
+	&DeliveryAttempted{}, &DeliveryRequested{}, &DeliveryExpired{},
+)
+
+func indexFacts(facts ...Fact) map[string]reflect.Type {
+	index := make(map[string]reflect.Type, len(facts))
+	for _, fact := range facts {
+		index[fact.EventType()] = reflect.TypeOf(fact).Elem()
+	}
+	return index
+}
+
+// EventTypes lists the types of event that a log can hold.
+func EventTypes() []string { return slices.Sorted(maps.Keys(factTypes)) }
+
+// DecodeFact reads the stored data of an event.
+func DecodeFact(eventType string, schema int, data []byte) (Fact, error) {
+	factType, known := factTypes[eventType]
+	if !known || schema != FactSchema {
+		return nil, fmt.Errorf("unknown event type %s, schema version %d", Quote(eventType), schema)
+	}
+	fact := reflect.New(factType).Interface().(Fact) //nolint:forcetypeassert // indexFacts takes only facts
+	if err := json.Unmarshal(data, fact); err != nil {
+		return nil, fmt.Errorf("decode %s: %w", eventType, err)
+	}
+	return fact, nil
+}
+
+// Reasoned is part of each fact that an operator can give a reason for.
+type Reasoned struct {
+	Reason string `json:"reason,omitempty"`
+}
+
+// Why returns the reason given.
+func (r Reasoned) Why() string { return r.Reason }

@@ -1,0 +1,135 @@
+package domain
+
+import "cmp"
+
+// Party is the source or the destination of a message.
+type Party struct {
+	Company   string `json:"company,omitempty"`
+	Site      string `json:"site,omitempty"`
+	Warehouse string `json:"warehouse,omitempty"`
+	Workload  string `json:"workload,omitempty"`
+}
+
+// Header is what a sender says about a message. It never changes.
+type Header struct {
+	Version       string `json:"version,omitempty"`
+	Publisher     string `json:"publisher,omitempty"`
+	Process       string `json:"process,omitempty"`
+	Detail        string `json:"detail,omitempty"`
+	TransactionID string `json:"transaction_id,omitempty"`
+	Source        Party  `json:"source,omitzero"`
+	Destination   Party  `json:"destination,omitzero"`
+	ExpiresAt     Time   `json:"expires_at,omitempty"`
+	// Contract is the declared version that the content was checked against;
+	// it is empty for a type without versions.
+	Contract string `json:"contract,omitempty"`
+	// KeyGiven is set if the key came from the sender and not from the content.
+	KeyGiven bool `json:"key_given,omitempty"`
+	// Replaces is the message that this one corrects.
+	Replaces MessageID `json:"replaces,omitempty"`
+}
+
+// Company returns the legal entity: the destination's, else the source's.
+func (h *Header) Company() string { return cmp.Or(h.Destination.Company, h.Source.Company) }
+
+// Message is the fold of one message's stream. The fields with a JSON name are
+// those that no query filters on.
+type Message struct {
+	ID MessageID `json:"-"`
+	// Seq is the position of the message's first event, and so its place in its key.
+	Seq   int64  `json:"-"`
+	Queue string `json:"-"`
+	Type  string `json:"-"`
+	Key   string `json:"-"`
+	// Lane is set while the message holds its place in one: while it is Queued,
+	// or Failed and blocking.
+	Lane           Lane   `json:"-"`
+	State          State  `json:"-"`
+	Stage          Stage  `json:"-"`
+	IdempotencyKey string `json:"-"`
+	ErrorGroup     string `json:"-"`
+	Error          BodyID `json:"-"`
+	// WaitingSince is when a Queued message first could have run.
+	WaitingSince Time `json:"-"`
+	CreatedAt    Time `json:"-"`
+	UpdatedAt    Time `json:"-"`
+	TrashedAt    Time `json:"-"`
+	// StreamVersion and Position are those of the message's latest event.
+	StreamVersion int64 `json:"-"`
+	Position      int64 `json:"-"`
+
+	Header
+	// Ordering is the queue's, as it was when the message last took its place.
+	Ordering Ordering `json:"ordering,omitempty"`
+	Content  Revision `json:"content"`
+	// OriginalSHA256 is kept only with an idempotency key, to know a repeat from a reuse.
+	OriginalSHA256 string    `json:"original,omitempty"`
+	Signed         bool      `json:"signed,omitempty"`
+	Result         BodyID    `json:"result,omitempty"`
+	ResultType     string    `json:"result_type,omitempty"`
+	ReplacedBy     MessageID `json:"replaced_by,omitempty"`
+	Effort
+	// Damaged is set if the stored row could not be decoded.
+	Damaged bool `json:"damaged,omitempty"`
+}
+
+// Revision is one version of a message's content.
+type Revision struct {
+	// Number is 1 for the content as sent, and rises with each edit.
+	Number int    `json:"n"`
+	Body   BodyID `json:"body"`
+	Size   int    `json:"size"`
+	Type   string `json:"type"`
+}
+
+// Effort is what has been tried since a message was last queued.
+type Effort struct {
+	Attempts int `json:"attempts,omitempty"`
+	// DueAt is the earliest time of the next attempt.
+	DueAt Time `json:"due_at,omitempty"`
+	// Deferrals counts the calls in a row that found the handler down.
+	Deferrals     int  `json:"deferrals,omitempty"`
+	DeferredSince Time `json:"deferred_since,omitempty"`
+	// Abandonments counts the nodes that died while running the message.
+	Abandonments int `json:"abandonments,omitempty"`
+	// LastChance marks the one attempt that an operator gave a Failed message.
+	LastChance bool `json:"last_chance,omitempty"`
+}
+
+// Kind returns what a node must be able to handle to run the message.
+func (m *Message) Kind() Kind { return Kind{Type: m.Type, Contract: m.Contract} }
+
+// Record puts a fact on the message's stream.
+func (m *Message) Record(fact Fact) Change {
+	return Change{Stream: MessageStream + string(m.ID), Version: m.StreamVersion + 1, Queue: m.Queue, Message: m.Seq, Fact: fact}
+}
+
+// MessageStream is the prefix of every message's stream.
+const MessageStream = "message/"
+
+// MessageFact is a fact on a message's stream.
+type MessageFact interface {
+	Fact
+	applyTo(m *Message, e *Event)
+}
+
+// Apply folds one event of the message's stream into it.
+func (m *Message) Apply(e *Event, fact MessageFact) {
+	fact.applyTo(m, e)
+	m.StreamVersion, m.Position, m.UpdatedAt = e.Version, e.Position, e.Time
+}
+
+// takePlace makes the message Queued in the lane that the ordering gives it.
+func (m *Message) takePlace(ordering Ordering, since Time) {
+	m.State, m.WaitingSince, m.Ordering = Queued, since, ordering
+	m.Lane = LaneOf(ordering, m.Key, m.Seq)
+}
+
+// settle gives the message a final state, and frees its key unless it blocks.
+func (m *Message) settle(state State, blocks bool) {
+	m.State, m.WaitingSince = state, 0
+	m.Effort = Effort{Attempts: m.Attempts}
+	if !blocks {
+		m.Lane = ""
+	}
+}

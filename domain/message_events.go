@@ -1,0 +1,134 @@
+package domain
+
+import "strings"
+
+// MessageQueued records that a message was accepted.
+type MessageQueued struct {
+	Type string `json:"type"`
+	Key  string `json:"key,omitempty"`
+	// Ordering is left out when it is by key.
+	Ordering       Ordering `json:"ordering,omitempty"`
+	IdempotencyKey string   `json:"idempotency_key,omitempty"`
+	NotBefore      Time     `json:"not_before,omitempty"`
+	Header
+	Submission
+	// Signature is the sender's detached JWS, and Signer the name of its key.
+	Signature Body   `json:"signature,omitzero"`
+	Signer    string `json:"signer,omitempty"`
+}
+
+// Submission is content that passed its type's checks.
+type Submission struct {
+	Content     Body   `json:"content"`
+	ContentType string `json:"content_type"`
+	// Notes says what the checks will change for the handler, such as strings cut short.
+	Notes Body `json:"notes,omitzero"`
+}
+
+// Bodies implements Carrier.
+func (s *Submission) Bodies() Bodies { return Bodies{ContentSlot: s.Content, InfologSlot: s.Notes} }
+
+func (s *Submission) revise(m *Message, e *Event) {
+	m.Content = Revision{Number: m.Content.Number + 1, Body: BodyAt(e.Position, ContentSlot), Size: s.Content.Size, Type: s.ContentType}
+}
+
+// EventType implements Fact.
+func (*MessageQueued) EventType() string { return "message.queued" }
+
+// Bodies implements Carrier.
+func (f *MessageQueued) Bodies() Bodies {
+	bodies := f.Submission.Bodies()
+	bodies[SignatureSlot] = f.Signature
+	return bodies
+}
+
+func (f *MessageQueued) applyTo(m *Message, e *Event) {
+	*m = Message{
+		ID: MessageID(strings.TrimPrefix(e.Stream, MessageStream)), Seq: e.Position, CreatedAt: e.Time,
+		Queue: e.Queue, Type: f.Type, Key: f.Key, Stage: ProcessStage, Header: f.Header,
+		IdempotencyKey: f.IdempotencyKey, Signed: !f.Signature.IsZero(), Effort: Effort{DueAt: f.NotBefore},
+	}
+	if f.IdempotencyKey != "" {
+		m.OriginalSHA256 = f.Content.SHA256
+	}
+	f.revise(m, e)
+	m.takePlace(f.Ordering, max(e.Time, f.NotBefore))
+}
+
+// MessageEdited records an operator's new revision of the content.
+type MessageEdited struct {
+	Submission
+	Reasoned
+}
+
+// EventType implements Fact.
+func (*MessageEdited) EventType() string { return "message.edited" }
+
+func (f *MessageEdited) applyTo(m *Message, e *Event) { f.revise(m, e) }
+
+// MessageCanceled records that an operator gave a message up.
+type MessageCanceled struct {
+	ReplacedBy MessageID `json:"replaced_by,omitempty"`
+	Reasoned
+	Notice
+}
+
+// EventType implements Fact.
+func (*MessageCanceled) EventType() string { return "message.canceled" }
+
+func (f *MessageCanceled) applyTo(m *Message, _ *Event) {
+	m.settle(Canceled, false)
+	if f.ReplacedBy != "" {
+		m.ReplacedBy = f.ReplacedBy
+	}
+}
+
+// Return is part of each fact that puts a message back in its key.
+type Return struct {
+	Ordering Ordering `json:"ordering,omitempty"`
+	// OvertakenBy is a later message of the key that is already Processed.
+	OvertakenBy MessageID `json:"overtaken_by,omitempty"`
+	Reasoned
+}
+
+// MessageRequeued records that an operator gave a message fresh attempts.
+type MessageRequeued struct{ Return }
+
+// EventType implements Fact.
+func (*MessageRequeued) EventType() string { return "message.requeued" }
+
+func (f *MessageRequeued) applyTo(m *Message, e *Event) {
+	m.Effort, m.Error, m.ErrorGroup = Effort{}, 0, ""
+	m.takePlace(f.Ordering, e.Time)
+}
+
+// MessageForced records that an operator asked for one attempt now.
+type MessageForced struct{ Return }
+
+// EventType implements Fact.
+func (*MessageForced) EventType() string { return "message.forced" }
+
+func (f *MessageForced) applyTo(m *Message, e *Event) {
+	m.DueAt = 0
+	if m.State == Failed {
+		m.LastChance = true
+		m.takePlace(f.Ordering, e.Time)
+	}
+	m.WaitingSince = min(m.WaitingSince, e.Time)
+}
+
+// MessageTrashed records that an operator hid a finished message.
+type MessageTrashed struct{ Reasoned }
+
+// EventType implements Fact.
+func (*MessageTrashed) EventType() string { return "message.trashed" }
+
+func (*MessageTrashed) applyTo(m *Message, e *Event) { m.TrashedAt = e.Time }
+
+// MessageRestored records that an operator took a message out of the trash.
+type MessageRestored struct{ Reasoned }
+
+// EventType implements Fact.
+func (*MessageRestored) EventType() string { return "message.restored" }
+
+func (*MessageRestored) applyTo(m *Message, _ *Event) { m.TrashedAt = 0 }

@@ -1,0 +1,96 @@
+package domain
+
+import "strings"
+
+// The business events, by their CloudEvents type.
+const (
+	MessageProcessedEvent = "waybill.message.processed"
+	QueueFullEvent        = "waybill.queue.full"
+	QueuePausedEvent      = "waybill.queue.paused"
+	QueueStalledEvent     = "waybill.queue.stalled"
+	HandlerDownEvent      = "waybill.handler.down"
+	HandlerRecoveredEvent = "waybill.handler.recovered"
+	EndpointDisabledEvent = "waybill.endpoint.disabled"
+)
+
+// BusinessEvents lists what can be activated.
+var BusinessEvents = []string{
+	MessageProcessedEvent, QueueFullEvent, QueuePausedEvent, QueueStalledEvent,
+	HandlerDownEvent, HandlerRecoveredEvent, EndpointDisabledEvent,
+}
+
+// Notice is part of each fact that the outside world can be told of.
+type Notice struct {
+	// Endpoints are those whose activations matched; each gets one delivery.
+	Endpoints []string `json:"endpoints,omitempty"`
+}
+
+// Notable is a fact that has a Notice.
+type Notable interface {
+	Fact
+	Audience() *Notice
+}
+
+// Audience implements Notable.
+func (n *Notice) Audience() *Notice { return n }
+
+// NotableTypes lists the types of event that can give a business event.
+func NotableTypes() []string {
+	facts := []Notable{
+		&MessageProcessed{}, &MessageRetrying{}, &MessageFailed{}, &MessageCanceled{}, &QueueFull{}, &QueuePaused{},
+		&QueueStalled{}, &HandlerDown{}, &HandlerRecovered{}, &EndpointDisabled{},
+	}
+	types := make([]string, len(facts))
+	for i, fact := range facts {
+		types[i] = fact.EventType()
+	}
+	return types
+}
+
+// Topic is what a business event is about: what activations match on, and what
+// its CloudEvent's attributes say.
+type Topic struct {
+	Event   string
+	Subject string
+	Queue   string
+	Type    string
+	State   State
+	Company string
+	Key     string
+}
+
+// TopicOf returns the topic of a change, and false if it gives no business event.
+// m is the message that the change belongs to, if any.
+func TopicOf(c *Change, m *Message) (Topic, bool) {
+	_, name, _ := strings.Cut(c.Stream, "/")
+	switch fact := c.Fact.(type) {
+	case *MessageProcessed:
+		return m.topic(Processed), true
+	case *MessageRetrying:
+		return m.topic(Queued), true
+	case *MessageFailed:
+		return m.topic(Failed), true
+	case *MessageCanceled:
+		return m.topic(Canceled), true
+	case *QueueFull:
+		return Topic{Event: QueueFullEvent, Subject: name, Queue: name}, true
+	case *QueuePaused:
+		return Topic{Event: QueuePausedEvent, Subject: name, Queue: name}, fact.FailedMessage != ""
+	case *QueueStalled:
+		return Topic{Event: QueueStalledEvent, Subject: name, Queue: name}, true
+	case *HandlerDown:
+		return Topic{Event: HandlerDownEvent, Subject: name, Queue: c.Queue, Type: name}, true
+	case *HandlerRecovered:
+		return Topic{Event: HandlerRecoveredEvent, Subject: name, Queue: c.Queue, Type: name}, true
+	case *EndpointDisabled:
+		return Topic{Event: EndpointDisabledEvent, Subject: name}, true
+	}
+	return Topic{}, false
+}
+
+func (m *Message) topic(state State) Topic {
+	return Topic{
+		Event: MessageProcessedEvent, Subject: string(m.ID), Queue: m.Queue, Type: m.Type,
+		State: state, Company: m.Company(), Key: m.Key,
+	}
+}

@@ -1,0 +1,61 @@
+package domain
+
+// RunOf returns the front of a lane that can run in one go: it ends before a message
+// that is not due, that blocks, that is a suspect, or that runnable refuses.
+func RunOf(line []*Message, now Time, runnable func(*Message) bool) []*Message {
+	for i, m := range line {
+		if m.State != Queued || m.DueAt > now || m.Suspect() || !runnable(m) {
+			return line[:i]
+		}
+	}
+	return line
+}
+
+// Packer puts runs into bundles. Given the runs oldest key first, it spreads them
+// over the idle tasks before it fills any bundle up.
+type Packer struct {
+	tasks, size int
+	bundles     [][][]*Message
+	filled      []int
+	next        int
+	room        int
+}
+
+// NewPacker makes a Packer for so many idle tasks, and bundles of that size.
+func NewPacker(tasks, size int) *Packer { return &Packer{tasks: tasks, size: size, room: tasks * size} }
+
+// Room returns how many more messages the bundles can take.
+func (p *Packer) Room() int { return p.room }
+
+// Add puts a run into the next bundle that has room. What does not fit goes on in a later bundle.
+func (p *Packer) Add(run []*Message) {
+	if p.room == 0 || len(run) == 0 {
+		return
+	}
+	if len(p.bundles) < p.tasks {
+		p.next, p.bundles, p.filled = len(p.bundles), append(p.bundles, nil), append(p.filled, 0)
+	}
+	for p.filled[p.next] == p.size {
+		p.next = (p.next + 1) % p.tasks
+	}
+	run = run[:min(len(run), p.size-p.filled[p.next])]
+	p.bundles[p.next] = append(p.bundles[p.next], run)
+	p.filled[p.next] += len(run)
+	p.room -= len(run)
+	p.next = (p.next + 1) % p.tasks
+}
+
+// Bundles returns each bundle's runs.
+func (p *Packer) Bundles() [][][]*Message { return p.bundles }
+
+// Claim is the fact that a task takes these runs.
+func Claim(node string, task int, runs [][]*Message) *BundleClaimed {
+	claim := &BundleClaimed{Node: node, Task: task, Runs: make([][]int64, len(runs))}
+	for i, run := range runs {
+		claim.Runs[i] = make([]int64, len(run))
+		for j, m := range run {
+			claim.Runs[i][j] = m.Seq
+		}
+	}
+	return claim
+}

@@ -1,0 +1,166 @@
+package domain
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Counts are a queue's messages by state.
+type Counts struct {
+	Queued    int64 `json:"queued"`
+	Processed int64 `json:"processed"`
+	Failed    int64 `json:"failed"`
+	Canceled  int64 `json:"canceled"`
+}
+
+// Backlog counts the Queued messages of one kind.
+type Backlog struct {
+	Kind
+	Count int64 `json:"count"`
+}
+
+// QueueState is what the log says about a queue.
+type QueueState struct {
+	Name          string `json:"name"`
+	StreamVersion int64  `json:"version"`
+	// Ordering is empty for ByKey. Decisions follow this one and not the config's,
+	// so that all nodes agree on it.
+	Ordering Ordering `json:"ordering,omitempty"`
+	Paused   bool     `json:"paused,omitempty"`
+	// PausedBy is the message whose failure paused the queue.
+	PausedBy MessageID `json:"paused_by,omitempty"`
+	// Tasks is an operator's override, or zero.
+	Tasks   int  `json:"tasks,omitempty"`
+	Full    bool `json:"full,omitempty"`
+	Stalled bool `json:"stalled,omitempty"`
+
+	// Counts leave out what is in the trash, as lists do.
+	Counts  Counts    `json:"counts"`
+	Trashed int64     `json:"trashed,omitempty"`
+	Backlog []Backlog `json:"backlog,omitempty"`
+	// Blocking counts the Failed messages that hold their key.
+	Blocking int64  `json:"blocking,omitempty"`
+	Bundles  int    `json:"bundles,omitempty"`
+	Added    int64  `json:"added"`
+	Inflow   Inflow `json:"inflow"`
+}
+
+// Record puts a fact on the queue's stream.
+func (q *QueueState) Record(fact Fact) Change {
+	return Change{Stream: "queue/" + q.Name, Version: q.StreamVersion + 1, Queue: q.Name, Fact: fact}
+}
+
+// QueueFact is a fact on a queue's stream.
+type QueueFact interface {
+	Fact
+	applyToQueue(q *QueueState)
+}
+
+// Apply folds one event of the queue's stream into it.
+func (q *QueueState) Apply(e *Event, fact QueueFact) {
+	fact.applyToQueue(q)
+	q.StreamVersion = e.Version
+}
+
+// Count adds a message to the totals, or with a step of -1 takes it out.
+func (q *QueueState) Count(m *Message, step int64) {
+	if m.TrashedAt != 0 {
+		q.Trashed += step
+		return
+	}
+	switch m.State {
+	case Queued:
+		q.Counts.Queued += step
+		q.countBacklog(m.Kind(), step)
+	case Processed:
+		q.Counts.Processed += step
+	case Canceled:
+		q.Counts.Canceled += step
+	case Failed:
+		q.Counts.Failed += step
+		if m.Lane != "" {
+			q.Blocking += step
+		}
+	}
+}
+
+func (q *QueueState) countBacklog(kind Kind, step int64) {
+	i, found := slices.BinarySearchFunc(q.Backlog, kind, func(b Backlog, k Kind) int {
+		return cmp.Or(cmp.Compare(b.Type, k.Type), cmp.Compare(b.Contract, k.Contract))
+	})
+	if !found {
+		q.Backlog = slices.Insert(q.Backlog, i, Backlog{Kind: kind})
+	}
+	if q.Backlog[i].Count += step; q.Backlog[i].Count == 0 {
+		q.Backlog = slices.Delete(q.Backlog, i, i+1)
+	}
+}
+
+// TasksOf returns how many bundles may run at once, over all nodes and on one.
+func (q *QueueState) TasksOf(def *Queue) (all, perNode int) {
+	all = cmp.Or(q.Tasks, def.Tasks)
+	return all, min(all, cmp.Or(def.NodeTasks, all))
+}
+
+// Reorder follows a change of ordering in the config. It returns nil if there is none.
+func (q *QueueState) Reorder(def *Queue) (*QueueOrdered, error) {
+	present := cmp.Or(q.Ordering, ByKey)
+	if present == def.Ordering {
+		return nil, nil //nolint:nilnil // nothing to record is no error
+	}
+	if unfinished := q.Counts.Queued + q.Blocking; unfinished > 0 {
+		return nil, Refuse(Conflict, "ordering_in_use",
+			"queue %s has %d unfinished messages that were accepted under ordering %s; keep that ordering until they are processed or canceled",
+			q.Name, unfinished, present)
+	}
+	return &QueueOrdered{Ordering: def.Ordering}, nil
+}
+
+// CheckRoom refuses messages that would take the queue past its capacity.
+func (q *QueueState) CheckRoom(def *Queue, arriving int) error {
+	switch {
+	case arriving > def.Capacity:
+		return Refuse(Invalid, "limit_exceeded", "the batch has %d messages for queue %s, whose capacity is %d; send smaller batches",
+			arriving, q.Name, def.Capacity)
+	case q.Counts.Queued+int64(arriving) > int64(def.Capacity):
+		return Refuse(Overloaded, "queue_full", "queue %s is full: %d messages are Queued and its capacity is %d; send again later",
+			q.Name, q.Counts.Queued, def.Capacity)
+	}
+	return nil
+}
+
+// Relieved reports whether a full queue has room again. The margin keeps a queue
+// that hovers at its capacity in one episode.
+func (q *QueueState) Relieved(def *Queue) bool {
+	return q.Full && q.Counts.Queued*10 <= int64(def.Capacity)*8
+}
+
+// Inflow counts the last hour's new messages in steps of five minutes.
+type Inflow struct {
+	Step   int64     `json:"step"`
+	Counts [12]int64 `json:"counts"`
+}
+
+func (f *Inflow) advance(now Time) {
+	step := int64(now) / (5 * time.Minute).Microseconds()
+	for s := max(f.Step, step-int64(len(f.Counts))) + 1; s <= step; s++ {
+		f.Counts[s%int64(len(f.Counts))] = 0
+	}
+	f.Step = max(f.Step, step)
+}
+
+// Add counts one message.
+func (f *Inflow) Add(now Time) {
+	f.advance(now)
+	f.Counts[f.Step%int64(len(f.Counts))]++
+}
+
+// LastHour returns the number of messages in the hour before now.
+func (f Inflow) LastHour(now Time) (total int64) {
+	f.advance(now)
+	for _, count := range f.Counts {
+		total += count
+	}
+	return total
+}

@@ -1,0 +1,88 @@
+package domain
+
+// QueueOrdered records that the config changed a queue's ordering.
+type QueueOrdered struct {
+	Ordering Ordering `json:"ordering"`
+}
+
+// EventType implements Fact.
+func (*QueueOrdered) EventType() string { return "queue.ordered" }
+
+func (f *QueueOrdered) applyToQueue(q *QueueState) {
+	if q.Ordering = f.Ordering; f.Ordering == ByKey {
+		q.Ordering = ""
+	}
+}
+
+// QueuePaused records that a queue starts no more attempts. It still accepts messages.
+type QueuePaused struct {
+	// FailedMessage is set if a failure paused the queue, and not an operator.
+	FailedMessage MessageID `json:"failed_message,omitempty"`
+	Reasoned
+	Notice
+}
+
+// EventType implements Fact.
+func (*QueuePaused) EventType() string { return "queue.paused" }
+
+func (f *QueuePaused) applyToQueue(q *QueueState) { q.Paused, q.PausedBy = true, f.FailedMessage }
+
+// QueueResumed ends a pause.
+type QueueResumed struct{ Reasoned }
+
+// EventType implements Fact.
+func (*QueueResumed) EventType() string { return "queue.resumed" }
+
+func (*QueueResumed) applyToQueue(q *QueueState) { q.Paused, q.PausedBy = false, "" }
+
+// QueueTuned records an operator's overrides; one that is left out follows the config again.
+type QueueTuned struct {
+	Tasks int `json:"tasks,omitempty"`
+	Reasoned
+}
+
+// EventType implements Fact.
+func (*QueueTuned) EventType() string { return "queue.tuned" }
+
+func (f *QueueTuned) applyToQueue(q *QueueState) { q.Tasks = f.Tasks }
+
+// QueueFull records the first refusal of an episode.
+type QueueFull struct {
+	Queued   int64 `json:"queued"`
+	Capacity int   `json:"capacity"`
+	Notice
+}
+
+// EventType implements Fact.
+func (*QueueFull) EventType() string { return "queue.full" }
+
+func (*QueueFull) applyToQueue(q *QueueState) { q.Full = true }
+
+// QueueRelieved ends the episode that QueueFull began.
+type QueueRelieved struct{}
+
+// EventType implements Fact.
+func (*QueueRelieved) EventType() string { return "queue.relieved" }
+
+func (*QueueRelieved) applyToQueue(q *QueueState) { q.Full = false }
+
+// QueueStalled records that a message has waited longer than the queue's stall_after.
+type QueueStalled struct {
+	OldestMessage MessageID `json:"oldest_message"`
+	WaitingSince  Time      `json:"waiting_since"`
+	Queued        int64     `json:"queued"`
+	Notice
+}
+
+// EventType implements Fact.
+func (*QueueStalled) EventType() string { return "queue.stalled" }
+
+func (*QueueStalled) applyToQueue(q *QueueState) { q.Stalled = true }
+
+// QueueFlowing ends the episode that QueueStalled began.
+type QueueFlowing struct{}
+
+// EventType implements Fact.
+func (*QueueFlowing) EventType() string { return "queue.flowing" }
+
+func (*QueueFlowing) applyToQueue(q *QueueState) { q.Stalled = false }

@@ -1,0 +1,77 @@
+package domain
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Route finds a new message's type and queue, and refuses a pair that is not allowed.
+// An empty queue name means the type's default. Refusals suggest only names in the
+// queues that the sender may use.
+func (d *Definitions) Route(typeName, queueName string, may func(queue string) bool) (*Type, *Queue, error) {
+	if typeName == "" {
+		return nil, nil, Refuse(Invalid, "missing_field", "type is required")
+	}
+	t := d.Type(typeName)
+	if t == nil || !slices.ContainsFunc(t.Queues, may) {
+		return nil, nil, Refuse(Invalid, "unknown_type", "there is no message type %s; %s", Quote(typeName), Suggest(typeName, d.TypeNames(may)))
+	}
+	queueName = cmp.Or(queueName, t.Queues[0])
+	q := d.Queue(queueName)
+	if q == nil || !may(q.Name) {
+		return nil, nil, Refuse(Invalid, "unknown_queue", "there is no queue %s; %s", Quote(queueName), Suggest(queueName, d.QueueNames(may)))
+	}
+	if !slices.Contains(t.Queues, q.Name) {
+		open := slices.DeleteFunc(slices.Clone(t.Queues), func(name string) bool { return !may(name) })
+		return nil, nil, Refuse(Invalid, "wrong_queue", "type %s may not be sent to queue %s; send it to %s", t.Name, q.Name, strings.Join(open, " or "))
+	}
+	return t, q, nil
+}
+
+// QueueNames lists the queues that pass a test.
+func (d *Definitions) QueueNames(may func(queue string) bool) []string {
+	var names []string
+	for _, q := range d.Queues {
+		if may(q.Name) {
+			names = append(names, q.Name)
+		}
+	}
+	return names
+}
+
+// TypeNames lists the types that have a queue which passes a test.
+func (d *Definitions) TypeNames(may func(queue string) bool) []string {
+	var names []string
+	for _, t := range d.Types {
+		if slices.ContainsFunc(t.Queues, may) {
+			names = append(names, t.Name)
+		}
+	}
+	return names
+}
+
+// AnyQueue is the test that every queue passes.
+func AnyQueue(string) bool { return true }
+
+// Contract returns the declared version that a sender's version stands for.
+func (t *Type) Contract(version string) (string, error) {
+	if len(t.Versions) == 0 {
+		return "", nil
+	}
+	contract, err := OneOf(cmp.Or(version, t.DefaultVersion), t.Versions...)
+	if err != nil {
+		return "", Refuse(Invalid, "unknown_version", "type %s has no such version: %v", t.Name, err)
+	}
+	return contract, nil
+}
+
+// Limits bound what a sender may hand in.
+type Limits struct {
+	Content int
+	Request int
+	Batch   int
+	Nesting int
+	Key     int
+	URL     int
+}

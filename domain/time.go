@@ -1,0 +1,124 @@
+package domain
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Time is whole microseconds since 1970, the precision of the log. Zero means none.
+type Time int64
+
+// Never is later than any real time.
+const Never = Time(math.MaxInt64)
+
+// Day is the unit "d" of durations.
+const Day = 24 * time.Hour
+
+const timeLayout = "2006-01-02T15:04:05.000000Z"
+
+// TimeOf rounds t down to a microsecond.
+func TimeOf(t time.Time) Time {
+	if t.IsZero() {
+		return 0
+	}
+	return Time(t.UnixMicro())
+}
+
+// ParseTime reads an RFC 3339 time.
+func ParseTime(text string) (Time, error) {
+	t, err := time.Parse(time.RFC3339Nano, text)
+	if err != nil || t.UTC().Year() > 9999 {
+		return 0, fmt.Errorf("%s is not an RFC 3339 time such as 2026-03-16T08:00:00Z", Quote(text))
+	}
+	// All of the distant past is one moment, so that it is not taken for none.
+	return max(TimeOf(t), 1), nil
+}
+
+// Std returns t in UTC, or the zero time for none.
+func (t Time) Std() time.Time {
+	if t == 0 {
+		return time.Time{}
+	}
+	return time.UnixMicro(int64(t)).UTC()
+}
+
+// Add returns t+d.
+func (t Time) Add(d time.Duration) Time { return t + Time(d.Microseconds()) }
+
+// Sub returns t-u, and saturates where that does not fit a Duration.
+func (t Time) Sub(u Time) time.Duration {
+	const most = math.MaxInt64 / int64(time.Microsecond)
+	return time.Duration(min(max(int64(t-u), -most), most)) * time.Microsecond
+}
+
+func (t Time) String() string { return t.Std().Format(timeLayout) }
+
+// MarshalJSON writes RFC 3339 in UTC, or null for none.
+func (t Time) MarshalJSON() ([]byte, error) {
+	if t == 0 {
+		return []byte("null"), nil
+	}
+	out := append(make([]byte, 0, len(timeLayout)+2), '"')
+	return append(t.Std().AppendFormat(out, timeLayout), '"'), nil
+}
+
+// UnmarshalText reads RFC 3339; empty text is none.
+func (t *Time) UnmarshalText(text []byte) (err error) {
+	if *t = 0; len(text) > 0 {
+		*t, err = ParseTime(string(text))
+	}
+	return err
+}
+
+// Duration is a time.Duration that is written as in the config: 500ms, 5m, 7d.
+type Duration time.Duration
+
+var leadingDays = regexp.MustCompile(`^(\d+(?:\.\d+)?)d(.*)$`)
+
+const longestDuration = 100 * 365 * Day
+
+// ParseDuration reads a duration in the units ms, s, m, h and d.
+func ParseDuration(text string) (time.Duration, error) {
+	var days float64
+	rest := text
+	if match := leadingDays.FindStringSubmatch(text); match != nil {
+		days, _ = strconv.ParseFloat(match[1], 64)
+		rest = match[2] + "0s"
+	}
+	d, err := time.ParseDuration(rest)
+	if err != nil || d < 0 || days*float64(Day)+float64(d) > float64(longestDuration) {
+		return 0, fmt.Errorf("%s is not a duration; write a number and one of the units ms, s, m, h, d, such as 30s", Quote(text))
+	}
+	return d + time.Duration(days*float64(Day)), nil
+}
+
+// Std returns d as a time.Duration.
+func (d Duration) Std() time.Duration { return time.Duration(d) }
+
+func (d Duration) String() string {
+	if d.Std() > Day && d.Std()%Day == 0 {
+		return strconv.FormatInt(int64(d.Std()/Day), 10) + "d"
+	}
+	text := d.Std().String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
+}
+
+// MarshalText implements encoding.TextMarshaler.
+func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Duration) UnmarshalText(text []byte) error {
+	parsed, err := ParseDuration(string(text))
+	*d = Duration(parsed)
+	return err
+}

@@ -1,0 +1,128 @@
+package domain
+
+import "cmp"
+
+// TypeStream is the prefix of every type's stream.
+const TypeStream = "type/"
+
+// TypeState is what the log says about a message type and its handler.
+type TypeState struct {
+	Name          string `json:"name"`
+	StreamVersion int64  `json:"version"`
+	TypeOverrides
+
+	DownSince Time `json:"down_since,omitempty"`
+	// ProbeAt is when a handler that is down is called next.
+	ProbeAt Time `json:"probe_at,omitempty"`
+	Misses  int  `json:"misses,omitempty"`
+	// HealthAt is the position of the latest event about the handler's health.
+	HealthAt int64 `json:"health_at,omitempty"`
+}
+
+// TypeOverrides are an operator's settings; one that is left out follows the config.
+type TypeOverrides struct {
+	Active *bool `json:"active,omitempty"`
+	Mode   Mode  `json:"mode,omitempty"`
+}
+
+// IsActive reports whether the type takes new messages.
+func (t *TypeState) IsActive(def *Type) bool { return *cmp.Or(t.Active, &def.Active) }
+
+// ModeOf returns whether the type's senders wait.
+func (t *TypeState) ModeOf(def *Type) Mode { return cmp.Or(t.Mode, def.Mode) }
+
+// CheckActive refuses a new message of an inactive type.
+func (t *TypeState) CheckActive(def *Type) error {
+	if t.IsActive(def) {
+		return nil
+	}
+	return Refuse(Invalid, "inactive_type", "type %s is inactive and takes no new messages; an admin can activate it", def.Name)
+}
+
+// Down reports whether the handler cannot be reached.
+func (t *TypeState) Down() bool { return t.DownSince != 0 }
+
+// Observe decides what an outcome says about the handler's health, or returns nil.
+// startedAt is the log's position when the call began: a call that began before the
+// latest news is no news.
+func (t *TypeState) Observe(o *Outcome, startedAt int64, retry Retry, now Time) TypeFact {
+	switch {
+	case startedAt < t.HealthAt || o.Verdict == Unfit || o.Verdict == Interrupted:
+		return nil
+	case o.Verdict == Down && t.Down():
+		return &HandlerProbed{ProbeAt: now.Add(retry.probeAfter(t.Misses+1, o.RetryAfter))}
+	case o.Verdict == Down:
+		return &HandlerDown{ProbeAt: now.Add(retry.probeAfter(1, o.RetryAfter))}
+	case t.Down():
+		return &HandlerRecovered{DownSince: t.DownSince}
+	}
+	return nil
+}
+
+// Record puts a fact on the type's stream. queue is where it was noticed, if anywhere.
+func (t *TypeState) Record(queue string, fact Fact) Change {
+	return Change{Stream: TypeStream + t.Name, Version: t.StreamVersion + 1, Queue: queue, Fact: fact}
+}
+
+// TypeFact is a fact on a type's stream.
+type TypeFact interface {
+	Fact
+	applyToType(t *TypeState, e *Event)
+}
+
+// Apply folds one event of the type's stream into it.
+func (t *TypeState) Apply(e *Event, fact TypeFact) {
+	fact.applyToType(t, e)
+	t.StreamVersion = e.Version
+}
+
+// TypeTuned records an operator's overrides.
+type TypeTuned struct {
+	TypeOverrides
+	Reasoned
+}
+
+// EventType implements Fact.
+func (*TypeTuned) EventType() string { return "type.tuned" }
+
+func (f *TypeTuned) applyToType(t *TypeState, _ *Event) { t.TypeOverrides = f.TypeOverrides }
+
+// HandlerDown records the first call of an episode that found the handler down.
+type HandlerDown struct {
+	ProbeAt Time `json:"probe_at"`
+	// Message is the one whose log has the error.
+	Message MessageID `json:"message"`
+	Notice
+}
+
+// EventType implements Fact.
+func (*HandlerDown) EventType() string { return "handler.down" }
+
+func (f *HandlerDown) applyToType(t *TypeState, e *Event) {
+	t.DownSince, t.ProbeAt, t.Misses, t.HealthAt = e.Time, f.ProbeAt, 1, e.Position
+}
+
+// HandlerProbed records that the handler is still down.
+type HandlerProbed struct {
+	ProbeAt Time `json:"probe_at"`
+}
+
+// EventType implements Fact.
+func (*HandlerProbed) EventType() string { return "handler.probed" }
+
+func (f *HandlerProbed) applyToType(t *TypeState, e *Event) {
+	t.ProbeAt, t.Misses, t.HealthAt = f.ProbeAt, t.Misses+1, e.Position
+}
+
+// HandlerRecovered ends the episode that HandlerDown began.
+type HandlerRecovered struct {
+	DownSince Time `json:"down_since"`
+	Notice
+}
+
+// EventType implements Fact.
+func (*HandlerRecovered) EventType() string { return "handler.recovered" }
+
+func (*HandlerRecovered) applyToType(t *TypeState, e *Event) {
+	t.DownSince, t.ProbeAt, t.Misses, t.HealthAt = 0, 0, 0, e.Position
+}
