@@ -1,0 +1,118 @@
+package eventstore
+
+import (
+	"encoding/json"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore/sqldb"
+)
+
+// View is the inline views: what decisions read, updated in the transaction that appends.
+// Only the writer's goroutine uses it.
+type View interface {
+	// Begin starts a group. What the view has kept from earlier groups is still true
+	// unless stale is set.
+	Begin(tx sqldb.Tx, stale bool) error
+	// Load reads, in bulk, what the group's commands said that they need.
+	Load() error
+	// Apply folds an event in, so that the group's later decisions see it.
+	Apply(e *domain.Event) error
+	// Flush writes what the group changed.
+	Flush() error
+}
+
+// Command is a request to decide something under the log's lock. It does its parsing,
+// checks and digests beforehand, and keeps its own results.
+type Command[V View] interface {
+	// Need tells the view what Decide will read. It is only for speed.
+	Need(view V)
+	// Decide appends events, or returns a *domain.Error and appends none. It is called
+	// again if its group has to be repeated.
+	Decide(g *Group[V]) error
+}
+
+// Sized is a command that stores many bytes. The size bounds its group.
+type Sized interface {
+	Size() int
+}
+
+// Finisher is a command that learns its fate on the writer's goroutine, before the next group.
+type Finisher interface {
+	// Finish must not block.
+	Finish(err error)
+}
+
+// Decision is a command that is a single function.
+type Decision[V View] func(g *Group[V]) error
+
+// Need implements Command.
+func (Decision[V]) Need(V) {}
+
+// Decide implements Command.
+func (d Decision[V]) Decide(g *Group[V]) error { return d(g) }
+
+// Group is the commands that share one transaction.
+type Group[V View] struct {
+	View V
+	// Tx is for the few things that are kept beside the log. Queries on it do not
+	// see the group's own events.
+	Tx sqldb.Tx
+	// Now is the time of all of the group's events.
+	Now domain.Time
+
+	head           Head
+	events, bodies *sqldb.Rows
+	err            error
+}
+
+// Next returns the position that the next event will have.
+func (g *Group[V]) Next() int64 { return g.head.Position + 1 }
+
+// Append adds an event to the log and applies it to the view. If that fails, so does the group.
+func (g *Group[V]) Append(actor domain.Actor, change domain.Change) {
+	if g.err != nil {
+		return
+	}
+	e := &domain.Event{Change: change, Position: g.Next(), Time: g.Now, Actor: actor}
+	record := Record{
+		Position: e.Position, Stream: e.Stream, Version: e.Version, Type: e.Fact.EventType(), Schema: domain.FactSchema,
+		Queue: e.Queue, Message: e.Message, Actor: actor, Time: e.Time,
+	}
+	if record.Data, g.err = json.Marshal(e.Fact); g.err != nil {
+		return
+	}
+	record.Hash = Chain(g.head.Hash, record.Leaf())
+	record.addTo(g.events)
+	addBodies(g.bodies, e)
+	g.head.Position, g.head.Hash = e.Position, record.Hash
+	g.err = g.View.Apply(e)
+}
+
+// decide runs one command, and returns its refusal if it has one. Any other error spoils the group.
+func (g *Group[V]) decide(c Command[V]) (refusal, err error) {
+	before := g.head.Position
+	err = c.Decide(g)
+	switch {
+	case g.err != nil:
+		return nil, g.err
+	case domain.AsRefusal(err) != nil && g.head.Position == before:
+		return err, nil
+	}
+	return nil, err
+}
+
+func (g *Group[V]) flush() error {
+	g.Tx.Insert(g.events)
+	g.Tx.Insert(g.bodies)
+	g.Tx.Exec("UPDATE log_head SET position = $1, hash = $2, time = $3 WHERE one = 1", g.head.Position, g.head.Hash, int64(g.Now))
+	return g.View.Flush()
+}
+
+// recoverInto turns a panic into an error, so that one bad command does not end the process.
+func recoverInto(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+	}
+}

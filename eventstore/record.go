@@ -1,0 +1,83 @@
+package eventstore
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore/sqldb"
+)
+
+// Record is an event as it is stored.
+type Record struct {
+	Position int64
+	Stream   string
+	Version  int64
+	Type     string
+	Schema   int
+	Queue    string
+	Message  int64
+	Actor    domain.Actor
+	Time     domain.Time
+	// Data is never encoded again, so its hash cannot drift.
+	Data []byte
+	Hash []byte
+}
+
+var eventsTable = sqldb.NewTable("events", 1, "position bigint", "stream text", "version bigint", "type text",
+	"schema_version bigint", "queue text", "message bigint", "actor text", "time bigint", "data bytea", "hash bytea")
+
+func (r *Record) addTo(rows *sqldb.Rows) {
+	rows.Add(r.Position, r.Stream, r.Version, r.Type, int64(r.Schema), r.Queue, r.Message, string(r.Actor), int64(r.Time), r.Data, r.Hash)
+}
+
+func (r *Record) fields() []any {
+	return []any{&r.Position, &r.Stream, &r.Version, &r.Type, &r.Schema, &r.Queue, &r.Message, &r.Actor, &r.Time, &r.Data, &r.Hash}
+}
+
+func scanRecord(row sqldb.Row) (*Record, error) {
+	r := &Record{}
+	return r, row.Scan(r.fields()...)
+}
+
+// Decode reads the record's data.
+func (r *Record) Decode() (*domain.Event, error) {
+	fact, err := domain.DecodeFact(r.Type, r.Schema, r.Data)
+	if err != nil {
+		return nil, fmt.Errorf("the event at position %d cannot be read: %w", r.Position, err)
+	}
+	change := domain.Change{Stream: r.Stream, Version: r.Version, Queue: r.Queue, Message: r.Message, Fact: fact}
+	return &domain.Event{Change: change, Position: r.Position, Time: r.Time, Actor: r.Actor}, nil
+}
+
+// Leaf returns the SHA-256 of the record's columns, in their order and without the
+// hash. Each has its length before it, in four bytes; numbers take eight; all is big-endian.
+func (r *Record) Leaf() [sha256.Size]byte {
+	var room [512]byte
+	b := appendNumber(room[:0], r.Position)
+	b = appendField(b, r.Stream)
+	b = appendNumber(b, r.Version)
+	b = appendField(b, r.Type)
+	b = appendNumber(b, int64(r.Schema))
+	b = appendField(b, r.Queue)
+	b = appendNumber(b, r.Message)
+	b = appendField(b, r.Actor)
+	b = appendNumber(b, int64(r.Time))
+	return sha256.Sum256(appendField(b, r.Data))
+}
+
+func appendNumber(b []byte, number int64) []byte {
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint32(b, 8), uint64(number))
+}
+
+func appendField[T ~string | ~[]byte](b []byte, field T) []byte {
+	return append(binary.BigEndian.AppendUint32(b, uint32(len(field))), field...)
+}
+
+// Chain returns an event's hash. Before the first event the hash is empty.
+func Chain(previous []byte, leaf [sha256.Size]byte) []byte {
+	var room [2 * sha256.Size]byte
+	hash := sha256.Sum256(append(append(room[:0], previous...), leaf[:]...))
+	return hash[:]
+}

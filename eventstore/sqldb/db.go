@@ -1,0 +1,194 @@
+// Package sqldb hides what differs between SQLite and PostgreSQL, so that the code
+// above it writes each statement once. Statements use $1 placeholders, and tables
+// hold no NULL: zero and the empty string mean none.
+//
+// It is internal to Waybill.
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"strings"
+)
+
+// Dialect is a kind of database.
+type Dialect int
+
+// The dialects.
+const (
+	SQLite Dialect = iota
+	Postgres
+)
+
+// DialectOf tells a PostgreSQL URL from a SQLite path.
+func DialectOf(location string) Dialect {
+	if strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://") {
+		return Postgres
+	}
+	return SQLite
+}
+
+// Row is one row of a result.
+type Row interface {
+	Scan(dest ...any) error
+}
+
+// Statement is a query, and what to do with each row of its result.
+type Statement struct {
+	SQL  string
+	Args []any
+	// Each must not run another query.
+	Each func(Row) error
+}
+
+// Reader runs queries, within the context that it was made for.
+type Reader interface {
+	Dialect() Dialect
+	// Query runs statements in order, in one round trip where the database allows it.
+	Query(statements ...Statement) error
+}
+
+// Tx is a write transaction. Writes may be held back until the next query or the
+// commit, which then returns their error.
+type Tx interface {
+	Reader
+	Exec(query string, args ...any)
+	Insert(rows *Rows)
+	// Replace inserts rows, or updates those whose key is there.
+	Replace(rows *Rows)
+	// Delete takes rows that hold only the key's columns.
+	Delete(keys *Rows)
+	// Commit ends the transaction. After an error it is not known whether it took effect.
+	Commit() error
+	// Rollback does nothing after a Commit.
+	Rollback()
+}
+
+type backend interface {
+	begin(ctx context.Context) (Tx, error)
+	// prepare readies the database for writing.
+	prepare(ctx context.Context) error
+	// schemaPool returns connections that may change the schema.
+	schemaPool() *sql.DB
+	close() error
+}
+
+// DB is a pool of readers and a way to write.
+type DB struct {
+	dialect Dialect
+	// name is safe to show: it holds no password.
+	name    string
+	pool    *sql.DB
+	backend backend
+}
+
+// Open connects to a SQLite path or a PostgreSQL URL. It changes nothing in a database that exists.
+func Open(ctx context.Context, location string) (*DB, error) {
+	open := openSQLite
+	if DialectOf(location) == Postgres {
+		open = openPostgres
+	}
+	db, err := open(location)
+	if err != nil {
+		return nil, err
+	}
+	if err := db.pool.PingContext(ctx); err != nil {
+		_ = db.Close()
+		return nil, fmt.Errorf("open %s: %w", db.name, classify(err))
+	}
+	return db, nil
+}
+
+// PrepareForWriting must come before Begin. On SQLite it takes the lock that keeps
+// a second process from writing, and holds it until Close.
+func (db *DB) PrepareForWriting(ctx context.Context) error { return db.backend.prepare(ctx) }
+
+// Dialect returns the kind of database.
+func (db *DB) Dialect() Dialect { return db.dialect }
+
+func (db *DB) String() string { return db.name }
+
+// Pool returns the readers' connections, for libraries that need them.
+func (db *DB) Pool() *sql.DB { return db.pool }
+
+// SchemaPool returns the connections for migrations.
+func (db *DB) SchemaPool() *sql.DB { return db.backend.schemaPool() }
+
+// Begin starts a write transaction. On SQLite it waits for the one before to end.
+func (db *DB) Begin(ctx context.Context) (Tx, error) { return db.backend.begin(ctx) }
+
+// Write runs fn in a transaction, and commits unless it fails.
+func (db *DB) Write(ctx context.Context, fn func(Tx) error) error {
+	tx, err := db.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback()
+	if err := fn(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// Reader returns a reader whose statements each see the latest commit.
+func (db *DB) Reader(ctx context.Context) Reader { return &poolReader{ctx, db.dialect, db.pool} }
+
+// Snapshot runs fn with a reader whose statements all see the same commit.
+func (db *DB) Snapshot(ctx context.Context, fn func(Reader) error) error {
+	options := &sql.TxOptions{ReadOnly: true}
+	if db.dialect == Postgres {
+		options.Isolation = sql.LevelRepeatableRead
+	}
+	tx, err := db.pool.BeginTx(ctx, options)
+	if err != nil {
+		return classify(err)
+	}
+	defer tx.Rollback() //nolint:errcheck // it has written nothing
+	return fn(&poolReader{ctx, db.dialect, tx})
+}
+
+// Close ends all connections.
+func (db *DB) Close() error {
+	readErr := db.pool.Close()
+	if err := db.backend.close(); err != nil {
+		return err
+	}
+	return readErr
+}
+
+type poolReader struct {
+	ctx     context.Context
+	dialect Dialect
+	on      interface {
+		QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	}
+}
+
+func (r *poolReader) Dialect() Dialect { return r.dialect }
+
+func (r *poolReader) Query(statements ...Statement) error {
+	for _, s := range statements {
+		rows, err := r.on.QueryContext(r.ctx, s.SQL, s.Args...)
+		if err != nil {
+			return classify(err)
+		}
+		if err := drain(rows, s.Each); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func drain(rows *sql.Rows, each func(Row) error) error {
+	defer rows.Close()
+	for rows.Next() {
+		if err := each(rows); err != nil {
+			if interrupted := rows.Err(); interrupted != nil {
+				return classify(interrupted)
+			}
+			return err
+		}
+	}
+	return classify(rows.Err())
+}

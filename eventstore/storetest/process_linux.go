@@ -1,0 +1,40 @@
+package storetest
+
+import (
+	"os"
+	"os/exec"
+	"runtime"
+	"syscall"
+)
+
+const (
+	immediateShutdown = syscall.SIGQUIT
+	nobody            = 65534
+)
+
+// runUnprivileged is needed because PostgreSQL refuses to run as root.
+func runUnprivileged(cmd *exec.Cmd, dir string) error {
+	cmd.SysProcAttr = &syscall.SysProcAttr{}
+	if os.Geteuid() != 0 {
+		return nil
+	}
+	cmd.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
+	return os.Chown(dir, nobody, nobody)
+}
+
+// startTied starts a process that ends with this one, even if a test panics.
+func startTied(cmd *exec.Cmd) (exited chan struct{}, err error) {
+	cmd.SysProcAttr.Pdeathsig = immediateShutdown
+	started, exited := make(chan error), make(chan struct{})
+	go func() {
+		// The signal comes when the starting thread ends, so that thread is kept.
+		runtime.LockOSThread()
+		started <- cmd.Start()
+		_ = cmd.Wait()
+		close(exited)
+	}()
+	if err := <-started; err != nil {
+		return nil, err
+	}
+	return exited, nil
+}

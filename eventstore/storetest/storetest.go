@@ -1,0 +1,87 @@
+// Package storetest gives tests a fresh store on each database.
+//
+// It is internal to Waybill.
+package storetest
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// RequireVariable makes a missing PostgreSQL a failure instead of a skip.
+const RequireVariable = "WAYBILL_TEST_REQUIRE_POSTGRES"
+
+var (
+	shared    *Server
+	sharedErr error
+	start     sync.Once
+	schemas   atomic.Int64
+)
+
+// Main runs a package's tests, and then stops the PostgreSQL that they shared.
+func Main(m interface{ Run() int }) int {
+	code := m.Run()
+	if shared != nil {
+		shared.Remove()
+	}
+	if sharedErr != nil {
+		// go test shows a skip's reason only with -v.
+		fmt.Fprintln(os.Stderr, "The PostgreSQL half of these tests did not run:", sharedErr)
+	}
+	return code
+}
+
+// Each runs a test on both databases, in parallel with others, each time with an empty store.
+func Each(t *testing.T, test func(t *testing.T, location string)) {
+	t.Helper()
+	t.Parallel()
+	for name, location := range map[string]func(testing.TB) string{"sqlite": SQLite, "postgres": Postgres} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, location(t))
+		})
+	}
+}
+
+// SQLite returns the path of a store that does not exist yet.
+func SQLite(t testing.TB) string {
+	t.Helper()
+	return filepath.Join(t.TempDir(), "waybill.db")
+}
+
+// Postgres returns the URL of an empty schema on a throwaway server.
+func Postgres(t testing.TB) string {
+	t.Helper()
+	start.Do(func() { shared, sharedErr = StartServer() })
+	SkipWithout(t, sharedErr)
+	schema := fmt.Sprintf("test_%d", schemas.Add(1))
+	ctx := context.Background()
+	conn, err := pgx.Connect(ctx, shared.URL())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close(ctx)
+	if _, err := conn.Exec(ctx, "CREATE SCHEMA "+schema); err != nil {
+		t.Fatal(err)
+	}
+	return shared.URL() + "&search_path=" + schema
+}
+
+// SkipWithout ends a test whose PostgreSQL could not be started.
+func SkipWithout(t testing.TB, err error) {
+	t.Helper()
+	switch {
+	case err == nil:
+	case os.Getenv(RequireVariable) != "":
+		t.Fatalf("%s is set, but PostgreSQL cannot be started: %v", RequireVariable, err)
+	default:
+		t.Skipf("PostgreSQL cannot be started: %v", err)
+	}
+}
