@@ -1,0 +1,47 @@
+package content
+
+import (
+	"bytes"
+	"html"
+	"regexp"
+	"strings"
+)
+
+// Bounds on what a DOCTYPE's entities may expand to.
+const (
+	mostEntities   = 100
+	longestEntity  = 4 << 10
+	mostExpansions = 1 << 20
+)
+
+var (
+	// An external entity has SYSTEM or PUBLIC before its quotes, so it does not match, and stays undefined.
+	entityDeclaration = regexp.MustCompile(`<!ENTITY\s+([^\s%]+)\s+("[^"]*"|'[^']*')\s*>`)
+	entityReference   = regexp.MustCompile(`&[^\s&;]+;`)
+)
+
+// internalEntities returns the entities that a DOCTYPE defines in place, expanded.
+func internalEntities(doctype, document []byte) (map[string]string, error) {
+	declarations := entityDeclaration.FindAllSubmatch(doctype, mostEntities+1)
+	if len(declarations) > mostEntities {
+		return nil, invalid("the XML declares more than %d entities; write the values out", mostEntities)
+	}
+	entities, total := map[string]string{}, 0
+	for _, declaration := range declarations {
+		name, value := string(declaration[1]), string(declaration[2][1:len(declaration[2])-1])
+		if len(value) <= longestEntity {
+			value = entityReference.ReplaceAllStringFunc(value, func(reference string) string {
+				if earlier, known := entities[strings.Trim(reference, "&;")]; known {
+					return earlier
+				}
+				return html.UnescapeString(reference)
+			})
+		}
+		total += len(value) * bytes.Count(document, []byte("&"+name+";"))
+		if len(value) > longestEntity || total > mostExpansions {
+			return nil, invalid("the XML entity %q expands past the limit of 4 KiB for one and 1 MiB for all; write the values out", name)
+		}
+		entities[name] = value
+	}
+	return entities, nil
+}

@@ -1,0 +1,82 @@
+package content
+
+import (
+	"strings"
+)
+
+// Kind is the type of a node.
+type Kind uint8
+
+// The kinds. An Element is XML's: only a schema can say which of the others it stands for.
+const (
+	Null Kind = iota
+	Bool
+	Number
+	String
+	Object
+	Array
+	Element
+)
+
+// Node is one value of a document. Fields keep their order, and numbers their digits.
+type Node struct {
+	// Name is the field's name; an XML attribute's begins with @.
+	Name string
+	// Text is a scalar's value, or the text directly inside an element.
+	Text string
+	// Kids are the fields, the items, or an element's attributes and children.
+	Kids []Node
+	Kind Kind
+	// offset is where the node begins in the document's text.
+	offset int32
+}
+
+// Root returns the document's value, or says why it has no fields.
+func (d *Document) Root() (*Node, error) {
+	switch {
+	case d.Format == JSON || d.Format == XML:
+		return &d.root, nil
+	case d.unread != nil:
+		return nil, d.unread
+	}
+	return nil, invalid("the content is %s, and neither JSON nor XML", d.Type)
+}
+
+// Line returns the line on which a node begins.
+func (d *Document) Line(n *Node) int { return LineAt(d.text, int(n.offset)) }
+
+// scalar returns a node's one value, or false if it holds fields or items.
+func (n *Node) scalar() (string, bool) {
+	for i := range n.Kids {
+		if n.Kind != Element || !strings.HasPrefix(n.Kids[i].Name, "@") {
+			return "", false
+		}
+	}
+	return n.Text, n.Kind != Object && n.Kind != Array
+}
+
+// PlainText returns the names and values in content with escapes and entities resolved,
+// or nothing if it is binary.
+func PlainText(data []byte, contentType string) string {
+	text, isText := AsText(data, contentType)
+	if !isText || !strings.ContainsAny(text, `\&`) {
+		return text
+	}
+	d, err := Read(data, contentType, Options{Nesting: MaxNesting})
+	if err != nil || d.Format == Text {
+		return text
+	}
+	var plain strings.Builder
+	d.root.writePlain(&plain)
+	return plain.String()
+}
+
+// MaxNesting is the most that the limit on nesting can be set to.
+const MaxNesting = 5000
+
+func (n *Node) writePlain(plain *strings.Builder) {
+	plain.WriteString(n.Name + " " + n.Text + " ")
+	for i := range n.Kids {
+		n.Kids[i].writePlain(plain)
+	}
+}

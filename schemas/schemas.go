@@ -1,0 +1,60 @@
+// Package schemas holds the JSON Schemas that Waybill publishes. Its subpackages read
+// content and check it.
+//
+// It is internal to Waybill.
+package schemas
+
+import (
+	"bytes"
+	"embed"
+	"encoding/json"
+	"fmt"
+	"sync"
+
+	"github.com/santhosh-tekuri/jsonschema/v5"
+)
+
+// Files are the published schemas, by their path below /schemas/.
+//
+//go:embed business-events/*.json
+var Files embed.FS
+
+// BusinessEventPath returns the path of a business event's schema.
+func BusinessEventPath(eventType string) string { return "business-events/" + eventType + ".json" }
+
+var compiled sync.Map
+
+// Validate checks JSON against one of the published schemas.
+func Validate(path string, data []byte) error {
+	schema, err := compile(path)
+	if err != nil {
+		return fmt.Errorf("compile %s: %w", path, err)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	var value any
+	if err := decoder.Decode(&value); err != nil {
+		return err
+	}
+	return schema.Validate(value)
+}
+
+func compile(path string) (*jsonschema.Schema, error) {
+	if schema, found := compiled.Load(path); found {
+		return schema.(*jsonschema.Schema), nil //nolint:forcetypeassert // the map holds nothing else
+	}
+	text, err := Files.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	compiler, name := jsonschema.NewCompiler(), "waybill:///"+path
+	compiler.AssertFormat = true
+	if err := compiler.AddResource(name, bytes.NewReader(text)); err != nil {
+		return nil, err
+	}
+	schema, err := compiler.Compile(name)
+	if err == nil {
+		compiled.Store(path, schema)
+	}
+	return schema, err
+}
