@@ -1,0 +1,105 @@
+package projections
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore"
+	"github.com/waybill/waybill/eventstore/sqldb"
+)
+
+func scanDelivery(row sqldb.Row) (*domain.Delivery, error) {
+	d, err := scanDeliveryRow(row)
+	return &d.Delivery, err
+}
+
+// DeliveryFilter narrows the list of deliveries. What is nil or zero does not narrow.
+type DeliveryFilter struct {
+	Endpoint string
+	Message  int64
+	Queues   []string
+	State    domain.DeliveryState
+	// RequestedBefore selects those that have been waiting since before a time.
+	RequestedBefore domain.Time
+	// After is the last delivery of the page before.
+	After     domain.DeliveryID
+	Ascending bool
+}
+
+// ListDeliveries returns the first deliveries that pass a filter, newest first unless it says otherwise.
+func ListDeliveries(r sqldb.Reader, f DeliveryFilter, limit int) ([]*domain.Delivery, error) {
+	where := sqldb.NewWhere(r)
+	if f.Endpoint != "" {
+		where.And("endpoint = ?", f.Endpoint)
+	}
+	if f.Message != 0 {
+		where.And("message <> 0 AND message = ?", f.Message)
+	}
+	if f.Queues != nil {
+		sqldb.In(where, "queue", f.Queues)
+	}
+	if f.State != "" {
+		where.And("state = ?", string(f.State))
+	}
+	if f.RequestedBefore != 0 {
+		where.And("requested_at < ?", int64(f.RequestedBefore))
+	}
+	comparison, order := "<", "ORDER BY position DESC, endpoint DESC"
+	if f.Ascending {
+		comparison, order = ">", "ORDER BY position, endpoint"
+	}
+	if f.After.Position != 0 {
+		where.And("position "+comparison+"= ? AND (position, endpoint) "+comparison+" (?, ?)", f.After.Position, f.After.Position, f.After.Endpoint)
+	}
+	return sqldb.Select(r, scanDelivery, selectDeliveries+where.String()+order+" LIMIT "+where.Arg(limit), where.Args...)
+}
+
+// NextDeliveries returns an endpoint's Pending deliveries that fall due first. If they
+// are to be in order, it leaves out those behind another. The cost does not grow with the backlog.
+func NextDeliveries(r sqldb.Reader, endpoint string, ordered bool, limit int) ([]*domain.Delivery, error) {
+	var next []*domain.Delivery
+	for behind := range 2 - sqldb.Flag(ordered) {
+		found, err := sqldb.Select(r, scanDelivery,
+			selectDeliveries+" WHERE due_at <> 0 AND endpoint = $1 AND behind = $2 ORDER BY due_at, position LIMIT $3", endpoint, behind, limit)
+		if err != nil {
+			return nil, err
+		}
+		next = append(next, found...)
+	}
+	slices.SortFunc(next, func(a, b *domain.Delivery) int {
+		return cmp.Or(cmp.Compare(a.DueAt, b.DueAt), cmp.Compare(a.ID.Position, b.ID.Position))
+	})
+	return next[:min(limit, len(next))], nil
+}
+
+// DeliveryHistory returns the events on the deliveries' own streams, oldest first.
+func DeliveryHistory(r sqldb.Reader, deliveries []*domain.Delivery) (map[domain.DeliveryID][]*domain.Event, error) {
+	var seqs []int64
+	var streams []string
+	for _, d := range deliveries {
+		if d.Message != 0 {
+			seqs = append(seqs, d.Message)
+		} else {
+			streams = append(streams, domain.DeliveryStream+d.ID.String())
+		}
+	}
+	history := map[domain.DeliveryID][]*domain.Event{}
+	for _, where := range []*sqldb.Where{
+		eventstore.OfMessages(r, seqs...),
+		sqldb.In(sqldb.NewWhere(r).And("message = 0"), "stream", streams),
+	} {
+		records, err := eventstore.Records(r, where.And("type LIKE 'delivery.%'"), math.MaxInt32)
+		if err != nil {
+			return nil, err
+		}
+		for _, record := range records {
+			if e, err := record.Decode(); err == nil {
+				id := domain.ParseDeliveryID(streamName(e))
+				history[id] = append(history[id], e)
+			}
+		}
+	}
+	return history, nil
+}

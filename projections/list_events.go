@@ -1,0 +1,43 @@
+package projections
+
+import (
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore"
+	"github.com/waybill/waybill/eventstore/sqldb"
+)
+
+// EventFilter narrows the log. What is nil or zero does not narrow.
+type EventFilter struct {
+	After   int64
+	Message domain.MessageID
+	Key     string
+	Queues  []string
+	Types   []string
+	Actor   string
+	// Since is inclusive and Until is not.
+	Since, Until domain.Time
+}
+
+// ListEvents returns the first events that pass a filter.
+func ListEvents(r sqldb.Reader, f EventFilter, limit int) ([]*eventstore.Record, error) {
+	where := sqldb.NewWhere(r).And("position > ?", f.After)
+	if f.Message != "" {
+		where.And("message <> 0 AND message = (SELECT seq FROM messages WHERE seq = ? AND id = ?)", f.Message.Seq(), string(f.Message))
+	}
+	if f.Key != "" {
+		where.And("message <> 0 AND message IN (SELECT seq FROM messages WHERE key <> '' AND key = ?)", domain.NormalizeKey(f.Key))
+	}
+	if f.Queues != nil {
+		sqldb.In(where, "queue", f.Queues)
+	}
+	if f.Types != nil {
+		sqldb.In(where, "type", f.Types)
+	}
+	if f.Actor != "" {
+		where.And("actor = ?", f.Actor)
+	}
+	if err := narrowByTime(r, where, "position", f.Since, f.Until); err != nil {
+		return nil, err
+	}
+	return eventstore.Records(r, where, limit)
+}

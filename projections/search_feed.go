@@ -1,0 +1,73 @@
+package projections
+
+import (
+	"context"
+	"slices"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore"
+	"github.com/waybill/waybill/eventstore/sqldb"
+	"github.com/waybill/waybill/projections/search"
+	"github.com/waybill/waybill/schemas/content"
+)
+
+// SearchView is the name of the search index among the projections.
+const SearchView = "search"
+
+// InlineViews names the views that State keeps. They are never behind the log.
+var InlineViews = []string{"messages", "bundles", "deliveries", "queues"}
+
+// searchedEvents are those that bring a message new words.
+var searchedEvents = []string{
+	(*domain.MessageQueued)(nil).EventType(), (*domain.MessageEdited)(nil).EventType(), (*domain.MessageFailed)(nil).EventType(),
+}
+
+// readAtOnce bounds the bytes of content that are in memory while words are taken from them.
+const readAtOnce = 4 << 20
+
+// SearchFeed is the consumer that keeps the search index. A message's words are those of
+// its id, type, key, company, detail and present content, and of the error that it failed with.
+func SearchFeed(store *eventstore.Store, defs *domain.Definitions) eventstore.Consumer {
+	return eventstore.Consumer{Name: SearchView, Types: searchedEvents, Prepare: func(ctx context.Context, page []eventstore.Mention) (func(sqldb.Tx) error, error) {
+		var seqs, again []int64
+		for _, event := range page {
+			if q := defs.Queue(event.Queue); slices.Contains(searchedEvents, event.Type) && (q == nil || q.Search) {
+				if seqs = append(seqs, event.Message); event.Position != event.Message {
+					again = append(again, event.Message)
+				}
+			}
+		}
+		slices.Sort(seqs)
+		entries, err := searchEntries(store.Reader(ctx), slices.Compact(seqs))
+		return func(tx sqldb.Tx) error {
+			search.Remove(tx, again)
+			search.Add(tx, entries)
+			return nil
+		}, err
+	}}
+}
+
+func searchEntries(r sqldb.Reader, seqs []int64) (entries []search.Entry, err error) {
+	found, err := Messages(r, seqs...)
+	var batch []*domain.Message
+	var ids []domain.BodyID
+	size := 0
+	for i, seq := range seqs {
+		if m := found[seq]; m != nil {
+			batch, ids, size = append(batch, m), append(ids, m.Content.Body, m.Error), size+m.Content.Size
+		}
+		if size < readAtOnce && i < len(seqs)-1 {
+			continue
+		}
+		bodies, err := eventstore.Bodies(r, ids...)
+		if err != nil {
+			return nil, err
+		}
+		for _, m := range batch {
+			words := search.Words(string(m.ID), m.Type, m.Key, m.Company(), m.Detail, string(bodies[m.Error]), content.PlainText(bodies[m.Content.Body], m.Content.Type))
+			entries = append(entries, search.Entry{Message: m.Seq, Words: words})
+		}
+		batch, ids, size = nil, nil, 0
+	}
+	return entries, err
+}

@@ -1,0 +1,118 @@
+// Package projections turns events into views, and holds the queries on them.
+// The views that decisions read are kept by State, in the transaction that appends;
+// the costly ones trail the log.
+//
+// It is internal to Waybill.
+package projections
+
+import (
+	"embed"
+	"fmt"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore"
+	"github.com/waybill/waybill/eventstore/sqldb"
+)
+
+// Migrations creates the views' tables.
+//
+//go:embed migrations/*.sql
+var Migrations embed.FS
+
+type (
+	// Writer is the write path with these views.
+	Writer = eventstore.Writer[*State]
+	// Group is a transaction of the Writer.
+	Group = eventstore.Group[*State]
+)
+
+// cacheLimit is the number of rows at which State starts afresh, so that a backlog costs no memory.
+const cacheLimit = 40_000
+
+// State is the inline views: the rows that have been read, with the events since applied
+// to them. It reads what it lacks, and keeps its rows from one group to the next for as
+// long as nobody else writes. What it returns changes as events are applied.
+type State struct {
+	r  sqldb.Reader
+	tx sqldb.Tx
+
+	messages   messageCache
+	lanes      laneCache
+	bundles    bundleCache
+	deliveries deliveryCache
+	states     *stateCache
+}
+
+// NewState returns the view for a writer.
+func NewState() *State {
+	s := &State{}
+	s.forget()
+	return s
+}
+
+// Read returns a State to ask, on a reader that should be a snapshot.
+func Read(r sqldb.Reader) (*State, error) {
+	s := NewState()
+	s.r = r
+	return s, s.loadStates()
+}
+
+func (s *State) forget() {
+	*s = State{messages: newMessageCache(), lanes: newLaneCache(), bundles: newBundleCache(), deliveries: newDeliveryCache()}
+}
+
+// Begin implements eventstore.View.
+func (s *State) Begin(tx sqldb.Tx, stale bool) error {
+	if stale || s.messages.size()+s.lanes.size()+len(s.bundles.rows)+len(s.deliveries.rows) > cacheLimit {
+		s.forget()
+	}
+	s.r, s.tx = tx, tx
+	return s.loadStates()
+}
+
+// Load implements eventstore.View.
+func (s *State) Load() error {
+	for _, load := range []func() error{s.loadBundles, s.loadDeliveries, s.loadMessages, s.loadLanes} {
+		if err := load(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Apply implements eventstore.View. It is the only way in which a view changes, live or in a rebuild.
+func (s *State) Apply(e *domain.Event) error {
+	var err error
+	switch fact := e.Fact.(type) {
+	case domain.MessageFact:
+		err = s.applyToMessage(e, fact)
+	case domain.BundleFact:
+		err = s.applyToBundle(e, fact)
+	case domain.DeliveryFact:
+		err = s.applyToDelivery(e, fact)
+	case domain.QueueFact:
+		s.states.queues.change(e.Queue).Apply(e, fact)
+	case domain.TypeFact:
+		s.states.types.change(streamName(e)).Apply(e, fact)
+	case domain.EndpointFact:
+		s.states.endpoints.change(streamName(e)).Apply(e, fact)
+	}
+	if notable, is := e.Fact.(domain.Notable); is && err == nil {
+		err = s.createDeliveries(e, notable.Audience())
+	}
+	if err != nil {
+		return fmt.Errorf("apply %s at position %d: %w", e.Fact.EventType(), e.Position, err)
+	}
+	return nil
+}
+
+// Flush implements eventstore.View.
+func (s *State) Flush() error {
+	// Finding heads reads the tables, so it comes before any write.
+	for _, step := range []func() error{s.findHeads, s.orderDeliveries, s.flushMessages, s.flushLanes, s.flushBundles, s.flushDeliveries, s.flushStates} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
