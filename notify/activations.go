@@ -1,0 +1,48 @@
+package notify
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/projections"
+)
+
+// Activate adds an activation to an endpoint. It covers what happens from now on.
+func (h *Hub) Activate(ctx context.Context, actor domain.Actor, name string, activation domain.Activation) (endpoint string, made domain.Activation, err error) {
+	if activation, err = activation.Normalize(h.Definitions); err != nil {
+		return "", made, err
+	}
+	err = h.onEndpoint(ctx, name, func(g *projections.Group, e *domain.Endpoint, state *domain.EndpointState) error {
+		if err := e.CheckEditable(); err != nil {
+			return err
+		}
+		endpoint, made = e.Name, activate(g, actor, state, activation)
+		return nil
+	})
+	return endpoint, made, err
+}
+
+func activate(g *projections.Group, actor domain.Actor, state *domain.EndpointState, activation domain.Activation) domain.Activation {
+	activation.ID = strconv.FormatInt(g.Next(), 10)
+	g.Append(actor, state.Record(&domain.ActivationCreated{Activation: activation}))
+	return activation
+}
+
+// Deactivate removes an activation. The deliveries that it has caused go on.
+func (h *Hub) Deactivate(ctx context.Context, actor domain.Actor, id string) error {
+	return h.Writer.Do(ctx, func(g *projections.Group) error {
+		for _, e := range h.Directory.All(g.View.Endpoints()) {
+			if !slices.ContainsFunc(e.Activations, func(a domain.Activation) bool { return a.ID == id }) {
+				continue
+			}
+			if err := e.CheckEditable(); err != nil {
+				return err
+			}
+			g.Append(actor, g.View.Endpoint(e.Name).Record(&domain.ActivationDeleted{ID: id}))
+			return nil
+		}
+		return domain.Refuse(domain.NotFound, "activation_not_found", "there is no activation %s", domain.Quote(id))
+	})
+}

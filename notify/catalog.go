@@ -1,0 +1,51 @@
+package notify
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/schemas"
+)
+
+// BusinessEvent is an entry of the catalog.
+type BusinessEvent struct {
+	// ID is the CloudEvents type.
+	ID              string `json:"id"`
+	BusinessEventID string `json:"business_event_id"`
+	Name            string `json:"name"`
+	Description     string `json:"description"`
+	Schema          []byte `json:"-"`
+}
+
+// Catalog lists the business events. Their schemas say what there is to say of each.
+var Catalog = readCatalog()
+
+func readCatalog() (catalog []BusinessEvent) {
+	for _, id := range domain.BusinessEvents {
+		var schema struct {
+			Title, Description string
+			Properties         struct{ BusinessEventID struct{ Enum []string } }
+		}
+		text, err := schemas.Files.ReadFile(schemas.BusinessEventPath(id))
+		if err == nil {
+			err = json.Unmarshal(text, &schema)
+		}
+		if err != nil {
+			panic(err) // the files are part of the program
+		}
+		catalog = append(catalog, BusinessEvent{id, schema.Properties.BusinessEventID.Enum[0], schema.Title, schema.Description, text})
+	}
+	return catalog
+}
+
+// FindBusinessEvent looks an entry up by either of its ids.
+func FindBusinessEvent(id string) (BusinessEvent, error) {
+	for _, entry := range Catalog {
+		if strings.EqualFold(id, entry.ID) || strings.EqualFold(id, entry.BusinessEventID) {
+			return entry, nil
+		}
+	}
+	return BusinessEvent{}, domain.Refuse(domain.NotFound, "business_event_not_found",
+		"there is no business event %s; %s", domain.Quote(id), domain.Suggest(id, domain.BusinessEvents))
+}

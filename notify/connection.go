@@ -1,0 +1,118 @@
+package notify
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore/sqldb"
+	"github.com/waybill/waybill/notify/transport"
+)
+
+// keptReply is how much of a receiver's answer each attempt keeps.
+const keptReply = 1 << 10
+
+// connection is the way to an endpoint, as its settings were at one time.
+type connection struct {
+	hub       *Hub
+	endpoint  *domain.Endpoint
+	secretsAt int64
+	client    *transport.Client
+	// allowed is the rate that the receiver consented to, once it has.
+	allowed atomic.Pointer[domain.Rate]
+}
+
+func (h *Hub) connect(r sqldb.Reader, state *domain.EndpointState) (*connection, error) {
+	endpoint, err := h.Directory.Find(state.Name, map[string]*domain.EndpointState{state.Name: state})
+	if err != nil {
+		return nil, err
+	}
+	target, err := h.target(r, endpoint)
+	if err != nil {
+		return nil, err
+	}
+	guard := &h.Guard
+	if endpoint.Declared {
+		guard = nil
+	}
+	client, err := transport.NewClient(*target, h.Network, guard)
+	return &connection{hub: h, endpoint: endpoint, secretsAt: state.SecretsAt, client: client}, err
+}
+
+func (c *connection) close() {
+	if c != nil {
+		c.client.Close()
+	}
+}
+
+// interval returns the least time between two requests.
+func (c *connection) interval() time.Duration {
+	if allowed := c.allowed.Load(); allowed != nil {
+		return max(allowed.Interval(), c.endpoint.Rate.Interval())
+	}
+	return c.endpoint.Rate.Interval()
+}
+
+// attempt sends a delivery once, outside any transaction. An error means that it was
+// not attempted, or was cut off by a shutdown.
+func (c *connection) attempt(ctx context.Context, d *domain.Delivery) (*domain.Reply, error) {
+	request, err := c.hub.request(c.hub.Store.Reader(ctx), d, c.endpoint.EndpointSettings)
+	if errors.Is(err, sqldb.ErrOutage) {
+		return nil, err
+	} else if err != nil {
+		return &domain.Reply{NotSent: true, Error: "the payload cannot be built: " + domain.Printable(err.Error(), keptReply)}, nil
+	}
+	began := time.Now()
+	limited, cancel := context.WithTimeout(ctx, c.endpoint.Timeout.Std())
+	defer cancel()
+	reply := c.askConsent(limited)
+	if reply == nil {
+		if c.endpoint.Consent {
+			request.Header.Set(originHeader, c.hub.origin())
+		}
+		reply = replyOf(c.client.Send(limited, request))
+	}
+	if reply.Took = time.Since(began); reply.Status == 0 && ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return reply, nil
+}
+
+// request builds a delivery's request, the same bytes each time.
+func (h *Hub) request(r sqldb.Reader, d *domain.Delivery, settings domain.EndpointSettings) (transport.Request, error) {
+	o, err := readOccurrence(r, d, settings.MaxContent)
+	if err != nil {
+		return transport.Request{}, err
+	}
+	e, err := h.cloudEvent(o)
+	if err != nil {
+		return transport.Request{}, err
+	}
+	header, body, err := transport.Encode(e, settings.Mode)
+	return transport.Request{ID: e.ID(), Header: header, Body: body, ReplyLimit: keptReply + transport.RedactMargin}, err
+}
+
+func replyOf(response *transport.Response, err error) *domain.Reply {
+	if err != nil {
+		return &domain.Reply{Error: domain.Printable(err.Error(), keptReply)}
+	}
+	reply := &domain.Reply{Status: response.Status, Body: domain.Printable(response.Text(keptReply), keptReply)}
+	if response.OK() {
+		return reply
+	}
+	reply.Error, reply.RetryAfter = fmt.Sprintf("HTTP %d %s", response.Status, http.StatusText(response.Status)), response.RetryAfter
+	var flow struct {
+		Error struct{ Code, Message string }
+	}
+	if response.Status >= 300 && response.Status < 400 {
+		reply.Error += ": redirects are not followed; give the endpoint the final URL"
+	} else if json.Unmarshal([]byte(response.Text(len(response.Body))), &flow) == nil && flow.Error.Code != "" {
+		reply.Error = domain.Printable(reply.Error+": "+flow.Error.Code+": "+flow.Error.Message, keptReply)
+	}
+	return reply
+}

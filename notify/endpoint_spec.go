@@ -1,0 +1,87 @@
+package notify
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore"
+	"github.com/waybill/waybill/eventstore/sqldb"
+	"github.com/waybill/waybill/notify/transport"
+)
+
+// flowScope asks Entra ID for a token whose audience is https://service.flow.microsoft.com/.
+// That audience ends in a slash, hence the two.
+const flowScope = "https://service.flow.microsoft.com//.default"
+
+// Spec is an endpoint as its owner describes it, secrets included.
+type Spec struct {
+	Settings domain.EndpointSettings
+	Target   transport.Target
+}
+
+// Normalize fills in the defaults, and refuses an endpoint that cannot work.
+func (s *Spec) Normalize(urlLimit int) (err error) {
+	if s.Settings, err = s.Settings.Normalize(); err != nil {
+		return err
+	}
+	if err := s.Target.Check(urlLimit); err != nil {
+		return err
+	}
+	if s.Settings.Origin = s.Target.Origin(); s.Settings.Kind != domain.PowerAutomateEndpoint {
+		return nil
+	}
+	if u, _ := url.Parse(s.Target.URL); u.Query().Has("sig") && s.Target.Authorizes() {
+		return domain.FieldError("url", errors.New("a flow whose URL has sig= refuses requests with an Authorization header; leave out bearer and oauth2"))
+	}
+	if s.Target.OAuth2 != nil {
+		s.Target.OAuth2.Scope = cmp.Or(s.Target.OAuth2.Scope, flowScope)
+	}
+	return nil
+}
+
+func secretName(endpoint string) string { return domain.EndpointStream + endpoint }
+
+// target returns an endpoint's secrets, from the config or from beside the log.
+func (h *Hub) target(r sqldb.Reader, endpoint *domain.Endpoint) (*transport.Target, error) {
+	for _, declared := range h.Endpoints {
+		if endpoint.Declared && declared.Name == endpoint.Name {
+			return &declared.Target, nil
+		}
+	}
+	stored, err := eventstore.Secret(r, secretName(endpoint.Name))
+	if err != nil {
+		return nil, err
+	}
+	target := &transport.Target{}
+	if stored != nil && json.Unmarshal(stored, target) != nil {
+		return nil, fmt.Errorf("the stored secrets of endpoint %s cannot be decoded", endpoint.Name)
+	}
+	return target, nil
+}
+
+func putTarget(tx sqldb.Tx, endpoint string, target *transport.Target) error {
+	stored, err := json.Marshal(target) //nolint:gosec // this is where secrets are kept
+	eventstore.PutSecret(tx, secretName(endpoint), stored)
+	return err
+}
+
+// changedSecrets names the fields in which two targets differ.
+func changedSecrets(old, now *transport.Target) (names []string) {
+	for _, field := range []struct {
+		name    string
+		differs bool
+	}{
+		{"url", old.URL != now.URL}, {"secret", old.Secret != now.Secret}, {"bearer", old.Bearer != now.Bearer},
+		{"headers", fmt.Sprint(old.Headers) != fmt.Sprint(now.Headers)}, {"oauth2", fmt.Sprint(old.OAuth2) != fmt.Sprint(now.OAuth2)},
+		{"ca", old.CA != now.CA}, {"client_cert", old.ClientCert != now.ClientCert || old.ClientKey != now.ClientKey},
+	} {
+		if field.differs {
+			names = append(names, field.name)
+		}
+	}
+	return names
+}

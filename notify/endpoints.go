@@ -1,0 +1,171 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore"
+	"github.com/waybill/waybill/eventstore/sqldb"
+	"github.com/waybill/waybill/notify/transport"
+	"github.com/waybill/waybill/projections"
+)
+
+// CreateEndpoint makes an endpoint and its activations, and returns its signing secret.
+func (h *Hub) CreateEndpoint(ctx context.Context, actor domain.Actor, name string, spec Spec, activations []domain.Activation) (string, error) {
+	if err := domain.CheckName(name); err != nil {
+		return "", domain.FieldError("name", err)
+	}
+	spec.Target.Secret = cmp.Or(spec.Target.Secret, transport.NewSecret())
+	if err := h.check(ctx, &spec, true); err != nil {
+		return "", err
+	}
+	for i, activation := range activations {
+		var err error
+		if activations[i], err = activation.Normalize(h.Definitions); err != nil {
+			return "", domain.Within("activations", err)
+		}
+	}
+	return spec.Target.Secret, h.Writer.Do(ctx, func(g *projections.Group) error {
+		if taken, _ := h.Directory.Find(name, g.View.Endpoints()); taken != nil {
+			return domain.Refuse(domain.Conflict, "endpoint_exists", "there is already an endpoint %s; change that one, or choose another name", taken.Name)
+		}
+		state := g.View.Endpoint(name)
+		g.Append(actor, state.Record(&domain.EndpointCreated{EndpointSettings: spec.Settings}))
+		for _, activation := range activations {
+			activate(g, actor, state, activation)
+		}
+		return putTarget(g.Tx, name, &spec.Target)
+	})
+}
+
+func (h *Hub) check(ctx context.Context, spec *Spec, newURL bool) error {
+	if err := spec.Normalize(h.URLLimit); err != nil || !newURL {
+		return err
+	}
+	return h.Guard.Check(ctx, h.Network, &spec.Target)
+}
+
+// Describe returns an endpoint with its state and its secrets.
+func (h *Hub) Describe(ctx context.Context, name string) (endpoint *domain.Endpoint, state *domain.EndpointState, target *transport.Target, err error) {
+	err = h.Store.Snapshot(ctx, func(r sqldb.Reader) error {
+		view, err := projections.Read(r)
+		if err != nil {
+			return err
+		}
+		if endpoint, err = h.Directory.Find(name, view.Endpoints()); err != nil {
+			return err
+		}
+		state = view.Endpoint(endpoint.Name)
+		target, err = h.target(r, endpoint)
+		return err
+	})
+	return endpoint, state, target, err
+}
+
+// onEndpoint decides something about an endpoint that exists.
+func (h *Hub) onEndpoint(ctx context.Context, name string, decide func(*projections.Group, *domain.Endpoint, *domain.EndpointState) error) error {
+	return h.Writer.Do(ctx, func(g *projections.Group) error {
+		endpoint, err := h.Directory.Find(name, g.View.Endpoints())
+		if err != nil {
+			return err
+		}
+		return decide(g, endpoint, g.View.Endpoint(endpoint.Name))
+	})
+}
+
+var errChangedMeanwhile = domain.Refuse(domain.Conflict, "endpoint_changed", "the endpoint was changed meanwhile; try again")
+
+// ChangeEndpoint applies a change to an endpoint that was made over the API. The change
+// and its checks, which may look a name up, run outside the log's lock.
+func (h *Hub) ChangeEndpoint(ctx context.Context, actor domain.Actor, name string, change func(*Spec) error) (err error) {
+	for range 5 {
+		if err = h.tryChange(ctx, actor, name, change); !errors.Is(err, errChangedMeanwhile) {
+			break
+		}
+	}
+	return err
+}
+
+func (h *Hub) tryChange(ctx context.Context, actor domain.Actor, name string, change func(*Spec) error) error {
+	endpoint, before, old, err := h.Describe(ctx, name)
+	if err != nil {
+		return err
+	}
+	spec := Spec{Settings: endpoint.EndpointSettings, Target: *old}
+	if err := cmp.Or(endpoint.CheckEditable(), change(&spec)); err != nil {
+		return err
+	}
+	if spec.Target.Secret = cmp.Or(spec.Target.Secret, old.Secret, transport.NewSecret()); spec.Target.Secret != old.Secret {
+		spec.Target.PreviousSecret = ""
+	}
+	if err := h.check(ctx, &spec, spec.Target.URL != old.URL || spec.Target.OAuth2 != old.OAuth2); err != nil {
+		return err
+	}
+	return h.onEndpoint(ctx, name, func(g *projections.Group, _ *domain.Endpoint, state *domain.EndpointState) error {
+		if state.SecretsAt != before.SecretsAt {
+			return errChangedMeanwhile
+		}
+		g.Append(actor, state.Record(&domain.EndpointChanged{EndpointSettings: spec.Settings, Secrets: changedSecrets(old, &spec.Target)}))
+		return putTarget(g.Tx, state.Name, &spec.Target)
+	})
+}
+
+// RotateSecret gives an endpoint a new signing secret. For the time of the overlap,
+// deliveries carry the old one's signature too.
+func (h *Hub) RotateSecret(ctx context.Context, actor domain.Actor, name string, overlap time.Duration) (secret string, until domain.Time, err error) {
+	secret = transport.NewSecret()
+	err = h.onEndpoint(ctx, name, func(g *projections.Group, endpoint *domain.Endpoint, state *domain.EndpointState) error {
+		if err := endpoint.CheckEditable(); err != nil {
+			return err
+		}
+		target, err := h.target(g.Tx, endpoint)
+		if err != nil {
+			return err
+		}
+		until = g.Now.Add(overlap)
+		target.Secret, target.PreviousSecret, target.PreviousUntil = secret, target.Secret, until.Std()
+		g.Append(actor, state.Record(&domain.EndpointSecretRotated{OverlapUntil: until}))
+		return putTarget(g.Tx, state.Name, target)
+	})
+	return secret, until, err
+}
+
+// DeleteEndpoint removes an endpoint and its secrets. Its Pending deliveries become Failed.
+func (h *Hub) DeleteEndpoint(ctx context.Context, actor domain.Actor, name string) error {
+	err := h.onEndpoint(ctx, name, func(g *projections.Group, endpoint *domain.Endpoint, state *domain.EndpointState) error {
+		if err := endpoint.CheckEditable(); err != nil {
+			return err
+		}
+		name = state.Name
+		g.Append(actor, state.Record(&domain.EndpointDeleted{}))
+		eventstore.PutSecret(g.Tx, secretName(name), nil)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return h.expire(ctx, name, 0)
+}
+
+// PauseEndpoint holds an endpoint's deliveries back. None is dropped.
+func (h *Hub) PauseEndpoint(ctx context.Context, actor domain.Actor, name, reason string) error {
+	return h.onEndpoint(ctx, name, func(g *projections.Group, _ *domain.Endpoint, state *domain.EndpointState) error {
+		if !state.Paused {
+			g.Append(actor, state.Record(&domain.EndpointPaused{Reasoned: domain.Reasoned{Reason: reason}}))
+		}
+		return nil
+	})
+}
+
+// ResumeEndpoint ends a pause, enables an endpoint that was disabled, and closes its breaker.
+func (h *Hub) ResumeEndpoint(ctx context.Context, actor domain.Actor, name, reason string) error {
+	return h.onEndpoint(ctx, name, func(g *projections.Group, _ *domain.Endpoint, state *domain.EndpointState) error {
+		if state.Held() || state.FailingSince != 0 {
+			g.Append(actor, state.Record(&domain.EndpointResumed{Reasoned: domain.Reasoned{Reason: reason}}))
+		}
+		return nil
+	})
+}

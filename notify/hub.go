@@ -1,0 +1,71 @@
+// Package notify tells the outside world: it builds business events from the log, and
+// delivers them, signed, to the endpoints whose activations matched.
+//
+// It is internal to Waybill.
+package notify
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore"
+	"github.com/waybill/waybill/notify/transport"
+	"github.com/waybill/waybill/projections"
+)
+
+// Declared is an endpoint that the config defines. Its URL is trusted.
+type Declared struct {
+	domain.Endpoint
+	Target transport.Target
+}
+
+// Options say how to make a Hub.
+type Options struct {
+	Store       *eventstore.Store
+	Writer      *projections.Writer
+	Node        *eventstore.Node
+	Definitions *domain.Definitions
+	Endpoints   []Declared
+	// PublicURL returns the base of links. It is a function since it may follow the listener.
+	PublicURL func() string
+	Network   transport.Network
+	Guard     transport.Guard
+	URLLimit  int
+	Logger    *slog.Logger
+}
+
+// Hub manages endpoints and their deliveries.
+type Hub struct {
+	Options
+	Directory domain.Directory
+
+	mu      sync.Mutex
+	senders map[string]*sender
+}
+
+// New makes a hub, and a signing secret for each declared endpoint that has none yet.
+func New(ctx context.Context, options Options) (*Hub, error) {
+	h := &Hub{Options: options, Directory: domain.Directory{Source: options.Store.Source()}, senders: map[string]*sender{}}
+	for i := range h.Endpoints {
+		declared := &h.Endpoints[i]
+		declared.Declared = true
+		h.Directory.Declared = append(h.Directory.Declared, &declared.Endpoint)
+		if declared.Target.Secret == "" {
+			secret, err := h.Store.EnsureSecret(ctx, "signing/"+declared.Name, []byte(transport.NewSecret()))
+			if err != nil {
+				return nil, err
+			}
+			declared.Target.Secret = string(secret)
+		}
+	}
+	return h, nil
+}
+
+// Append appends a change, having written into it which endpoints are to be told.
+// m is the message that the change belongs to, if any.
+func (h *Hub) Append(g *projections.Group, actor domain.Actor, change domain.Change, m *domain.Message) {
+	h.Directory.Address(&change, m, g.View.Endpoints())
+	g.Append(actor, change)
+}

@@ -1,0 +1,52 @@
+package notify
+
+import (
+	"context"
+	"math/rand/v2"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/projections"
+)
+
+// attempted is the command that records a request to a receiver.
+type attempted struct {
+	hub      *Hub
+	id       domain.DeliveryID
+	endpoint *domain.Endpoint
+	reply    *domain.Reply
+	// startedAt is the log's position when the request began.
+	startedAt int64
+
+	state    domain.DeliveryState
+	disabled string
+}
+
+func (a *attempted) Need(view *projections.State) { view.NeedDelivery(a.id) }
+
+func (a *attempted) Decide(g *projections.Group) error {
+	d, err := g.View.Delivery(a.id)
+	if err != nil || d == nil {
+		return err
+	}
+	g.Append(domain.System, d.Record(d.Attempted(a.reply, a.startedAt, a.endpoint.Delays, g.Now, rand.Float64())))
+	a.state, a.disabled = d.State, ""
+	endpoint := g.View.Endpoint(a.id.Endpoint)
+	for _, fact := range endpoint.Observe(a.reply, a.startedAt, g.Now) {
+		a.hub.Append(g, domain.System, endpoint.Record(fact), nil)
+		a.disabled = endpoint.Disabled
+	}
+	return nil
+}
+
+func (h *Hub) record(ctx context.Context, a *attempted) error {
+	if err := h.Writer.Persist(ctx, a); err != nil {
+		return err
+	}
+	if !a.reply.Delivered() {
+		h.Logger.Warn("delivery failed", "delivery", a.id.String(), "endpoint", a.id.Endpoint, "state", a.state, "error", a.reply.Error)
+	}
+	if a.disabled != "" {
+		h.Logger.Error("endpoint disabled; its deliveries wait until it is resumed", "endpoint", a.id.Endpoint, "cause", a.disabled)
+	}
+	return nil
+}

@@ -1,0 +1,89 @@
+package notify
+
+import (
+	"context"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/projections"
+)
+
+// pageSize is how many deliveries one command changes, so that a long job leaves room for others.
+const pageSize = 500
+
+// onDeliveries is a command that decides on each of some deliveries, which need not exist.
+type onDeliveries struct {
+	ids    []domain.DeliveryID
+	decide func(g *projections.Group, index int, d *domain.Delivery)
+}
+
+func (c *onDeliveries) Need(view *projections.State) {
+	for _, id := range c.ids {
+		view.NeedDelivery(id)
+	}
+}
+
+func (c *onDeliveries) Decide(g *projections.Group) error {
+	for i, id := range c.ids {
+		d, err := g.View.Delivery(id)
+		if err != nil {
+			return err
+		}
+		c.decide(g, i, d)
+	}
+	return nil
+}
+
+// eachDelivery decides, a page at a time, on each delivery that passes a filter. It returns how many there were.
+func (h *Hub) eachDelivery(ctx context.Context, filter projections.DeliveryFilter, decide func(*projections.Group, *domain.Delivery)) (count int, err error) {
+	for filter.Ascending = true; ; {
+		page, err := projections.ListDeliveries(h.Store.Reader(ctx), filter, pageSize)
+		if err != nil || len(page) == 0 {
+			return count, err
+		}
+		command := &onDeliveries{decide: func(g *projections.Group, _ int, d *domain.Delivery) {
+			if d != nil && d.State == filter.State {
+				decide(g, d)
+			}
+		}}
+		for _, d := range page {
+			command.ids = append(command.ids, d.ID)
+		}
+		if err := h.Writer.Submit(ctx, command); err != nil {
+			return count, err
+		}
+		count, filter.After = count+len(page), page[len(page)-1].ID
+	}
+}
+
+func request(g *projections.Group, actor domain.Actor, d *domain.Delivery, reason string) {
+	g.Append(actor, d.Record(&domain.DeliveryRequested{Event: d.Event, Line: d.Line, Reasoned: domain.Reasoned{Reason: reason}}))
+}
+
+// Resend makes a delivery due now, with fresh attempts, whatever its state.
+func (h *Hub) Resend(ctx context.Context, actor domain.Actor, id domain.DeliveryID, reason string) error {
+	defer h.urge(id.Endpoint)
+	return h.Writer.Do(ctx, func(g *projections.Group) error {
+		d, err := g.View.Delivery(id)
+		if err != nil {
+			return err
+		} else if d == nil {
+			return domain.NoSuchDelivery(id.String())
+		}
+		if e, _ := h.Directory.Find(id.Endpoint, g.View.Endpoints()); e == nil || e.Name != id.Endpoint {
+			return domain.Refuse(domain.Conflict, "endpoint_gone", "endpoint %s no longer exists; create it again, or replay to another one", id.Endpoint)
+		}
+		request(g, actor, d, reason)
+		return nil
+	})
+}
+
+// ResendFailed resends each of an endpoint's Failed deliveries, oldest first, and returns their number.
+func (h *Hub) ResendFailed(ctx context.Context, actor domain.Actor, name, reason string) (int, error) {
+	endpoint, _, _, err := h.Describe(ctx, name)
+	if err != nil {
+		return 0, err
+	}
+	defer h.urge(endpoint.Name)
+	failed := projections.DeliveryFilter{Endpoint: endpoint.Name, State: domain.DeliveryFailed}
+	return h.eachDelivery(ctx, failed, func(g *projections.Group, d *domain.Delivery) { request(g, actor, d, reason) })
+}

@@ -1,0 +1,207 @@
+package notify
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore"
+	"github.com/waybill/waybill/eventstore/sqldb"
+	"github.com/waybill/waybill/projections"
+)
+
+// sender works off one endpoint's deliveries. Each endpoint has its own, with its own
+// connections, so one that hangs delays no other. It holds in memory only what is under way.
+type sender struct {
+	hub   *Hub
+	name  string
+	stop  context.CancelFunc
+	woken chan struct{}
+	urged atomic.Bool
+	// stops counts the answers that ask for a stop and are not in the log yet.
+	stops atomic.Int32
+	// seenCounts and seenVersion are the dispatcher's.
+	seenCounts  domain.DeliveryCounts
+	seenVersion int64
+
+	connection *connection
+	resetAt    int64
+	breaker    breaker
+	lastSent   time.Time
+	underWay   map[domain.DeliveryID]string
+	done       chan finished
+}
+
+type finished struct {
+	id    domain.DeliveryID
+	reply *domain.Reply
+}
+
+func newSender(h *Hub, name string, stop context.CancelFunc) *sender {
+	return &sender{hub: h, name: name, stop: stop, woken: make(chan struct{}, 1), underWay: map[domain.DeliveryID]string{}, done: make(chan finished, 256)}
+}
+
+func (s *sender) wake() {
+	select {
+	case s.woken <- struct{}{}:
+	default:
+	}
+}
+
+func (s *sender) run(stopping, cutOff context.Context) {
+	for stopping.Err() == nil {
+		// What has finished is taken in before the read, so that the read sees its outcome.
+		for len(s.done) > 0 {
+			s.takeIn(<-s.done)
+		}
+		wait, err := s.start(stopping, cutOff)
+		if err != nil {
+			s.hub.report("deliveries could not be started", err, "endpoint", s.name)
+			wait = recheck
+		}
+		var timer <-chan time.Time
+		if wait != untilWoken {
+			timer = time.After(min(wait, recheck))
+		}
+		select {
+		case f := <-s.done:
+			s.takeIn(f)
+		case <-s.woken:
+		case <-timer:
+		case <-stopping.Done():
+		}
+	}
+	for len(s.underWay) > 0 {
+		s.takeIn(<-s.done)
+	}
+	s.connection.close()
+}
+
+func (s *sender) takeIn(f finished) {
+	delete(s.underWay, f.id)
+	if f.reply != nil {
+		s.breaker.note(f.reply, s.connection.endpoint.Delays, time.Now())
+	}
+}
+
+const untilWoken = time.Duration(-1)
+
+// start begins the deliveries that may begin now, and returns how long until more may.
+func (s *sender) start(stopping, cutOff context.Context) (time.Duration, error) {
+	var due []*domain.Delivery
+	var head eventstore.Head
+	wait := untilWoken
+	err := s.hub.Store.Snapshot(stopping, func(r sqldb.Reader) error {
+		state, err := s.refresh(r)
+		if err != nil || state == nil || state.Held() || state.Counts.Pending == 0 {
+			return err
+		}
+		if head, err = eventstore.ReadHead(r); err != nil {
+			return err
+		}
+		var room int
+		if room, wait = s.room(state.QuietUntil.Sub(head.Now)); room == 0 {
+			return nil
+		}
+		// Each delivery under way can be in the list, and so can one of its line that was resent.
+		next, err := projections.NextDeliveries(r, s.name, s.connection.endpoint.Ordered, room+2*len(s.underWay))
+		due, wait = s.choose(next, room, head.Now)
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	for _, d := range due {
+		s.underWay[d.ID], s.lastSent = d.Line, time.Now()
+		go func(c *connection) { s.done <- finished{d.ID, s.deliver(cutOff, c, d, head.Position)} }(s.connection)
+	}
+	return wait, nil
+}
+
+// refresh follows the endpoint's settings, so that Pending deliveries go to its newest URL.
+// It returns nil if the endpoint is gone.
+func (s *sender) refresh(r sqldb.Reader) (*domain.EndpointState, error) {
+	state, err := projections.ReadEndpoint(r, s.name)
+	if err != nil {
+		return nil, err
+	}
+	if s.connection == nil || s.connection.secretsAt != state.SecretsAt {
+		c, err := s.hub.connect(r, state)
+		if domain.IsKind(err, domain.NotFound) {
+			return nil, nil //nolint:nilnil // the dispatcher will stop this sender
+		} else if err != nil {
+			return nil, err
+		}
+		s.connection.close()
+		s.connection = c
+	}
+	if state.ResetAt != s.resetAt {
+		s.resetAt, s.breaker = state.ResetAt, breaker{}
+	}
+	if s.urged.Swap(false) {
+		s.breaker.openUntil = time.Time{}
+	}
+	return state, nil
+}
+
+// room returns how many requests may begin now, or else how long to wait.
+func (s *sender) room(quiet time.Duration) (int, time.Duration) {
+	interval := s.connection.interval()
+	if wait := max(quiet, time.Until(s.breaker.openUntil), interval-time.Since(s.lastSent)); wait > 0 {
+		return 0, wait
+	}
+	room := s.connection.endpoint.Concurrency
+	if s.breaker.tripped() || s.connection.awaitsConsent() {
+		room = 1
+	}
+	room = max(room-len(s.underWay), 0)
+	if s.stops.Load() > 0 || !s.hub.Node.Leased() {
+		room = 0
+	}
+	if interval > 0 {
+		room = min(room, 1)
+	}
+	return room, recheck
+}
+
+func (s *sender) choose(next []*domain.Delivery, room int, now domain.Time) (due []*domain.Delivery, wait time.Duration) {
+	busy := make(map[string]bool, len(s.underWay))
+	for _, line := range s.underWay {
+		busy[line] = s.connection.endpoint.Ordered
+	}
+	for _, d := range next {
+		_, underWay := s.underWay[d.ID]
+		switch {
+		case underWay || busy[d.Line]:
+		case d.DueAt > now:
+			return due, d.DueAt.Sub(now)
+		case len(due) == room:
+			return due, s.connection.interval()
+		default:
+			due = append(due, d)
+		}
+	}
+	if len(due) > 0 && s.connection.interval() > 0 {
+		return due, s.connection.interval()
+	}
+	return due, recheck
+}
+
+// deliver makes one attempt and records it. It returns nil if nothing was recorded.
+func (s *sender) deliver(ctx context.Context, c *connection, d *domain.Delivery, startedAt int64) *domain.Reply {
+	reply, err := c.attempt(ctx, d)
+	if err == nil {
+		if reply.Gone() || reply.Throttled() || reply.RetryAfter > 0 {
+			s.stops.Add(1)
+			defer s.stops.Add(-1)
+		}
+		err = s.hub.record(ctx, &attempted{hub: s.hub, id: d.ID, endpoint: c.endpoint, reply: reply, startedAt: startedAt})
+	}
+	if err != nil {
+		s.hub.report("a delivery could not be recorded", err, "delivery", d.ID.String())
+		eventstore.Sleep(ctx, recheck)
+		return nil
+	}
+	return reply
+}

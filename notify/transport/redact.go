@@ -1,0 +1,68 @@
+package transport
+
+import (
+	"cmp"
+	"html"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// RedactMargin is how far past a limit text must be read for a secret there to be seen whole.
+const RedactMargin = 8 << 10
+
+// A value shorter than these is no secret worth the name, and hiding it would garble the text.
+const (
+	shortestSecret  = 4
+	shortestURLPart = 12
+)
+
+// redactor lists secrets, longest first.
+type redactor []string
+
+func newRedactor(t *Target) redactor { return redactor(nil).with(t.Secrets()...) }
+
+// Secrets lists the parts of a target that must not be shown, as a receiver might repeat them.
+func (t *Target) Secrets() []string {
+	secrets := append(urlSecrets(t.URL), t.Bearer, strings.TrimPrefix(t.Secret, secretPrefix), strings.TrimPrefix(t.PreviousSecret, secretPrefix))
+	for _, value := range t.Headers {
+		_, credential, _ := strings.Cut(value, " ")
+		secrets = append(secrets, value, credential)
+	}
+	if t.OAuth2 != nil {
+		secrets = append(append(secrets, t.OAuth2.ClientSecret), urlSecrets(t.OAuth2.TokenURL)...)
+	}
+	return secrets
+}
+
+func urlSecrets(text string) []string {
+	u, err := url.Parse(text)
+	if err != nil {
+		return nil
+	}
+	password, _ := u.User.Password()
+	secrets := []string{u.Path, u.RawPath, u.EscapedPath(), u.RawQuery, html.EscapeString(u.RawQuery), password}
+	for part := range strings.FieldsFuncSeq(u.EscapedPath()+"?"+u.RawQuery, func(r rune) bool { return strings.ContainsRune("/?&", r) }) {
+		_, value, _ := strings.Cut(part, "=")
+		decoded, _ := url.QueryUnescape(value)
+		for _, secret := range []string{part, value, decoded} {
+			if len(secret) >= shortestURLPart {
+				secrets = append(secrets, secret)
+			}
+		}
+	}
+	return secrets
+}
+
+func (r redactor) with(secrets ...string) redactor {
+	all := slices.DeleteFunc(slices.Concat(r, secrets), func(secret string) bool { return len(secret) < shortestSecret })
+	slices.SortFunc(all, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	return slices.Compact(all)
+}
+
+func (r redactor) redact(text string) string {
+	for _, secret := range r {
+		text = strings.ReplaceAll(text, secret, "[redacted]")
+	}
+	return text
+}
