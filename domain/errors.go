@@ -29,6 +29,8 @@ type Error struct {
 	// Detail names the cause and the mend.
 	Detail     string
 	Violations []Violation
+	// Item is the index of the batch's message that is at fault, if one is.
+	Item *int
 }
 
 // Violation is one fault in a document.

@@ -73,6 +73,9 @@ type Message struct {
 	Damaged bool `json:"damaged,omitempty"`
 }
 
+// DamagedRow is the error of a message that is Damaged.
+const DamagedRow = "the message's row in the store is damaged and cannot be decoded"
+
 // Revision is one version of a message's content.
 type Revision struct {
 	// Number is 1 for the content as sent, and rises with each edit.

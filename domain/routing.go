@@ -29,6 +29,22 @@ func (d *Definitions) Route(typeName, queueName string, may func(queue string) b
 	return t, q, nil
 }
 
+// FindQueue returns a queue that the caller knows of.
+func (d *Definitions) FindQueue(name string, caller *Caller) (*Queue, error) {
+	if q := d.Queue(name); q != nil && caller.Knows(q.Name) {
+		return q, nil
+	}
+	return nil, Refuse(NotFound, "queue_not_found", "there is no queue %s; %s", Quote(name), Suggest(name, d.QueueNames(caller.Knows)))
+}
+
+// FindType returns a type that the caller knows of.
+func (d *Definitions) FindType(name string, caller *Caller) (*Type, error) {
+	if t := d.Type(name); t != nil && slices.ContainsFunc(t.Queues, caller.Knows) {
+		return t, nil
+	}
+	return nil, Refuse(NotFound, "type_not_found", "there is no message type %s; %s", Quote(name), Suggest(name, d.TypeNames(caller.Knows)))
+}
+
 // QueueNames lists the queues that pass a test.
 func (d *Definitions) QueueNames(may func(queue string) bool) []string {
 	var names []string

@@ -32,6 +32,9 @@ type Stage string
 // ProcessStage is the call of the type's handler.
 const ProcessStage Stage = "process"
 
+// ParseStage reads a stage in any letter case.
+func ParseStage(text string) (Stage, error) { return OneOf(text, ProcessStage) }
+
 // Action is something that an operator does to a message.
 type Action string
 

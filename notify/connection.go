@@ -32,7 +32,7 @@ func (h *Hub) connect(r sqldb.Reader, state *domain.EndpointState) (*connection,
 	if err != nil {
 		return nil, err
 	}
-	target, err := h.target(r, endpoint)
+	target, err := h.Target(r, endpoint)
 	if err != nil {
 		return nil, err
 	}

@@ -45,8 +45,8 @@ func (s *Spec) Normalize(urlLimit int) (err error) {
 
 func secretName(endpoint string) string { return domain.EndpointStream + endpoint }
 
-// target returns an endpoint's secrets, from the config or from beside the log.
-func (h *Hub) target(r sqldb.Reader, endpoint *domain.Endpoint) (*transport.Target, error) {
+// Target returns an endpoint's secrets, from the config or from beside the log.
+func (h *Hub) Target(r sqldb.Reader, endpoint *domain.Endpoint) (*transport.Target, error) {
 	for _, declared := range h.Endpoints {
 		if endpoint.Declared && declared.Name == endpoint.Name {
 			return &declared.Target, nil

@@ -59,7 +59,7 @@ func (h *Hub) Describe(ctx context.Context, name string) (endpoint *domain.Endpo
 			return err
 		}
 		state = view.Endpoint(endpoint.Name)
-		target, err = h.target(r, endpoint)
+		target, err = h.Target(r, endpoint)
 		return err
 	})
 	return endpoint, state, target, err
@@ -121,7 +121,7 @@ func (h *Hub) RotateSecret(ctx context.Context, actor domain.Actor, name string,
 		if err := endpoint.CheckEditable(); err != nil {
 			return err
 		}
-		target, err := h.target(g.Tx, endpoint)
+		target, err := h.Target(g.Tx, endpoint)
 		if err != nil {
 			return err
 		}

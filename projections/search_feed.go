@@ -17,6 +17,9 @@ const SearchView = "search"
 // InlineViews names the views that State keeps. They are never behind the log.
 var InlineViews = []string{"messages", "bundles", "deliveries", "queues"}
 
+// TrailingViews names the views that follow the log by themselves.
+var TrailingViews = []string{SearchView}
+
 // searchedEvents are those that bring a message new words.
 var searchedEvents = []string{
 	(*domain.MessageQueued)(nil).EventType(), (*domain.MessageEdited)(nil).EventType(), (*domain.MessageFailed)(nil).EventType(),
@@ -45,6 +48,12 @@ func SearchFeed(store *eventstore.Store, defs *domain.Definitions) eventstore.Co
 			return nil
 		}, err
 	}}
+}
+
+// SearchCovers reports whether the index has taken in the log up to a position.
+func SearchCovers(r sqldb.Reader, position int64) (bool, error) {
+	checkpoints, err := eventstore.Checkpoints(r)
+	return checkpoints[SearchView] >= position, err
 }
 
 func searchEntries(r sqldb.Reader, seqs []int64) (entries []search.Entry, err error) {

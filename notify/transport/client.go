@@ -15,15 +15,16 @@ import (
 
 // Client sends to one target.
 type Client struct {
-	target   Target
-	route    *route
-	tokens   *tokenSource
-	redactor redactor
+	target Target
+	route  *route
+	tokens *tokenSource
+	// redactor knows all of the target's secrets, and credentials only some.
+	redactor, credentials redactor
 }
 
 // NewClient makes a client for a target that has passed its Check. guard is nil for a trusted one.
 func NewClient(target Target, network Network, guard *Guard) (*Client, error) {
-	c := &Client{target: target, redactor: newRedactor(&target)}
+	c := &Client{target: target, redactor: newRedactor(&target), credentials: redactor(nil).with(target.Credentials()...)}
 	var err error
 	if c.route, err = newRoute(target.URL, &target, network, guard); err != nil || target.OAuth2 == nil {
 		return c, err
@@ -61,7 +62,9 @@ type Response struct {
 	// Cut is set if the answer went on past the limit; Broken, if it broke off.
 	Cut, Broken bool
 	RetryAfter  time.Duration
-	redactor    redactor
+	client      *Client
+	// token is what the request was authorized with, if the target does not have it.
+	token string
 }
 
 // OK reports whether the status is 2xx.
@@ -70,8 +73,16 @@ func (r *Response) OK() bool { return r.Status >= 200 && r.Status < 300 }
 // Text returns the start of the answer, without any secret that the receiver repeated.
 func (r *Response) Text(limit int) string {
 	// A secret that straddles the limit has to be seen whole.
-	text := r.redactor.redact(string(r.Body[:min(len(r.Body), limit+RedactMargin)]))
+	text := r.client.redactor.with(r.token).redact(string(r.Body[:min(len(r.Body), limit+RedactMargin)]))
 	return text[:min(len(text), limit)]
+}
+
+// Data returns the whole answer as it came, but for any credential that the receiver repeated.
+func (r *Response) Data() []byte {
+	if len(r.Body) == 0 {
+		return nil
+	}
+	return []byte(r.client.credentials.with(r.token).redact(string(r.Body)))
 }
 
 // Error is a request that got no answer. Its text holds no secret.
@@ -98,7 +109,7 @@ func (c *Client) Send(ctx context.Context, r Request) (*Response, error) {
 		request.ContentLength = int64(len(r.Body))
 	}
 	maps.Copy(request.Header, r.Header)
-	redactor, err := c.authorize(request)
+	token, err := c.authorize(request)
 	if err != nil {
 		return nil, c.failure(ctx, err)
 	}
@@ -113,12 +124,12 @@ func (c *Client) Send(ctx context.Context, r Request) (*Response, error) {
 	body, err := io.ReadAll(io.LimitReader(answer.Body, int64(r.ReplyLimit)+1))
 	return &Response{
 		Status: answer.StatusCode, Header: answer.Header, Body: body[:min(len(body), r.ReplyLimit)], Cut: len(body) > r.ReplyLimit,
-		Broken: err != nil, RetryAfter: retryAfter(answer.Header, time.Now()), redactor: redactor,
+		Broken: err != nil, RetryAfter: retryAfter(answer.Header, time.Now()), client: c, token: token,
 	}, nil
 }
 
-// authorize returns a redactor that also knows the token in use.
-func (c *Client) authorize(request *http.Request) (redactor, error) {
+// authorize returns the token in use, if the target does not have it.
+func (c *Client) authorize(request *http.Request) (string, error) {
 	for name, value := range c.target.Headers {
 		request.Header.Set(name, value)
 	}
@@ -126,15 +137,15 @@ func (c *Client) authorize(request *http.Request) (redactor, error) {
 	case user != nil:
 		password, _ := user.Password()
 		request.SetBasicAuth(user.Username(), password)
-		return c.redactor.with(strings.TrimPrefix(request.Header.Get("Authorization"), "Basic ")), nil
+		return strings.TrimPrefix(request.Header.Get("Authorization"), "Basic "), nil
 	case c.target.Bearer != "":
 		request.Header.Set("Authorization", "Bearer "+c.target.Bearer)
 	case c.tokens != nil:
 		token, err := c.tokens.token(request.Context())
 		request.Header.Set("Authorization", "Bearer "+token)
-		return c.redactor.with(token), err
+		return token, err
 	}
-	return c.redactor, nil
+	return "", nil
 }
 
 func (c *Client) failure(ctx context.Context, err error) *Error {

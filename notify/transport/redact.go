@@ -24,15 +24,34 @@ func newRedactor(t *Target) redactor { return redactor(nil).with(t.Secrets()...)
 
 // Secrets lists the parts of a target that must not be shown, as a receiver might repeat them.
 func (t *Target) Secrets() []string {
-	secrets := append(urlSecrets(t.URL), t.Bearer, strings.TrimPrefix(t.Secret, secretPrefix), strings.TrimPrefix(t.PreviousSecret, secretPrefix))
+	secrets := append(urlSecrets(t.URL), t.Credentials()...)
 	for _, value := range t.Headers {
 		_, credential, _ := strings.Cut(value, " ")
 		secrets = append(secrets, value, credential)
 	}
 	if t.OAuth2 != nil {
-		secrets = append(append(secrets, t.OAuth2.ClientSecret), urlSecrets(t.OAuth2.TokenURL)...)
+		secrets = append(secrets, urlSecrets(t.OAuth2.TokenURL)...)
 	}
 	return secrets
+}
+
+// Credentials lists those of the Secrets that business data will not hold by chance, as it
+// may a URL's path or a header's short value.
+func (t *Target) Credentials() []string {
+	secrets := []string{t.Bearer, strings.TrimPrefix(t.Secret, secretPrefix), strings.TrimPrefix(t.PreviousSecret, secretPrefix)}
+	if t.OAuth2 != nil {
+		secrets = append(secrets, t.OAuth2.ClientSecret)
+	}
+	var values []string
+	if u, err := url.Parse(t.URL); err == nil {
+		password, _ := u.User.Password()
+		secrets, values = append(secrets, password), urlSecrets("?"+u.RawQuery)
+	}
+	for _, value := range t.Headers {
+		_, credential, _ := strings.Cut(value, " ")
+		values = append(values, value, credential)
+	}
+	return append(secrets, slices.DeleteFunc(values, func(value string) bool { return len(value) < shortestURLPart })...)
 }
 
 func urlSecrets(text string) []string {

@@ -1,0 +1,98 @@
+package commands
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/projections"
+)
+
+// onQueue appends what decide returns, if anything, to a queue that the caller may operate.
+func (c *Commands) onQueue(ctx context.Context, order Order, name string, decide func(*domain.QueueState) domain.Fact) error {
+	queue, err := c.Definitions.FindQueue(name, order.Caller)
+	if err != nil {
+		return err
+	}
+	if err := order.Caller.Need(domain.Operate, queue.Name); err != nil {
+		return err
+	}
+	return c.Writer.Do(ctx, func(g *projections.Group) error {
+		state := g.View.Queue(queue.Name)
+		if fact := decide(state); fact != nil {
+			g.Append(order.Caller.Actor, state.Record(fact))
+		}
+		return nil
+	})
+}
+
+// Pause lets a queue start no more attempts. It still accepts messages.
+func (c *Commands) Pause(ctx context.Context, order Order, queue string) error {
+	return c.onQueue(ctx, order, queue, func(state *domain.QueueState) domain.Fact {
+		if state.Paused {
+			return nil
+		}
+		return &domain.QueuePaused{Reasoned: order.why()}
+	})
+}
+
+// Resume ends a queue's pause.
+func (c *Commands) Resume(ctx context.Context, order Order, queue string) error {
+	return c.onQueue(ctx, order, queue, func(state *domain.QueueState) domain.Fact {
+		if !state.Paused {
+			return nil
+		}
+		return &domain.QueueResumed{Reasoned: order.why()}
+	})
+}
+
+// SetTasks overrides how many bundles a queue runs at once. With nil it follows the config again.
+func (c *Commands) SetTasks(ctx context.Context, order Order, queue string, tasks *int) error {
+	fact := &domain.QueueTuned{Reasoned: order.why()}
+	if tasks != nil {
+		if fact.Tasks = *tasks; *tasks < 1 || *tasks > domain.MaxTasks {
+			return domain.FieldError("tasks", fmt.Errorf("%d is not between 1 and %d; to stop a queue, pause it", *tasks, domain.MaxTasks))
+		}
+	}
+	return c.onQueue(ctx, order, queue, func(state *domain.QueueState) domain.Fact {
+		if state.Tasks == fact.Tasks {
+			return nil
+		}
+		return fact
+	})
+}
+
+// TuneType changes an operator's overrides of a type.
+func (c *Commands) TuneType(ctx context.Context, order Order, name string, change func(*domain.TypeOverrides)) error {
+	def, err := c.Definitions.FindType(name, order.Caller)
+	if err != nil {
+		return err
+	}
+	return c.Writer.Do(ctx, func(g *projections.Group) error {
+		state := g.View.Type(def.Name)
+		fact := &domain.TypeTuned{TypeOverrides: state.TypeOverrides, Reasoned: order.why()}
+		change(&fact.TypeOverrides)
+		g.Append(order.Caller.Actor, state.Record("", fact))
+		return nil
+	})
+}
+
+// Align records the orderings that the config has changed, or refuses them all.
+func (c *Commands) Align(ctx context.Context) error {
+	return c.Writer.Do(ctx, func(g *projections.Group) error {
+		var changes []domain.Change
+		for _, def := range c.Definitions.Queues {
+			state := g.View.Queue(def.Name)
+			fact, err := state.Reorder(def)
+			if err != nil {
+				return err
+			} else if fact != nil {
+				changes = append(changes, state.Record(fact))
+			}
+		}
+		for _, change := range changes {
+			g.Append(domain.System, change)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,209 @@
+package commands
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/google/uuid"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/projections"
+)
+
+// Receipt says that a message is on disk.
+type Receipt struct {
+	ID       domain.MessageID `json:"id"`
+	State    domain.State     `json:"state"`
+	Position int64            `json:"position"`
+	// Duplicate is set if the message is the one that an earlier send made.
+	Duplicate bool `json:"duplicate"`
+	// Sync is set if the type's senders wait for the outcome.
+	Sync bool `json:"-"`
+}
+
+// Batch is the answer to a batch.
+type Batch struct {
+	TransactionID string    `json:"transaction_id"`
+	Items         []Receipt `json:"items"`
+}
+
+// FullError is the refusal of a queue that has no room.
+type FullError struct {
+	Queue   string
+	refusal error
+}
+
+func (e *FullError) Error() string { return e.refusal.Error() }
+
+func (e *FullError) Unwrap() error { return e.refusal }
+
+// Send accepts one message.
+func (c *Commands) Send(ctx context.Context, caller *domain.Caller, draft *Draft) (Receipt, error) {
+	p, err := c.prepare(caller, draft)
+	if err != nil {
+		return Receipt{}, err
+	}
+	command := &send{commands: c, actor: caller.Actor, messages: []*prepared{p}}
+	if err := command.submit(ctx); err != nil {
+		return Receipt{}, err
+	}
+	return command.receipts[0], nil
+}
+
+// SendBatch accepts all of the messages, or none.
+func (c *Commands) SendBatch(ctx context.Context, caller *domain.Caller, drafts []Draft) (Batch, error) {
+	if err := c.CheckBatch(len(drafts)); err != nil {
+		return Batch{}, err
+	}
+	id := uuid.NewString()
+	command := &send{commands: c, actor: caller.Actor, messages: make([]*prepared, len(drafts)), batch: true}
+	for i := range drafts {
+		p, err := c.prepare(caller, &drafts[i])
+		if err != nil {
+			return Batch{}, InItem(i, err)
+		}
+		p.fact.TransactionID, command.messages[i] = id, p
+	}
+	if err := command.submit(ctx); err != nil {
+		return Batch{}, err
+	}
+	if command.accepted == 0 {
+		id = command.firstTransaction
+	}
+	return Batch{TransactionID: id, Items: command.receipts}, nil
+}
+
+// CheckBatch refuses a batch that is empty or too long.
+func (c *Commands) CheckBatch(size int) error {
+	switch {
+	case size == 0:
+		return domain.Refuse(domain.Invalid, "empty_batch", "the batch is empty; put at least one message in it")
+	case size > c.Limits.Batch:
+		return domain.Refuse(domain.TooLarge, "limit_exceeded", "the batch has more than the limit of %d messages (limits.batch); send smaller batches", c.Limits.Batch)
+	}
+	return nil
+}
+
+// InItem says which message of a batch a refusal is about.
+func InItem(index int, err error) error {
+	err = domain.Within(fmt.Sprintf("item %d", index), err)
+	if refusal := domain.AsRefusal(err); refusal != nil {
+		refusal.Item = &index
+	}
+	return err
+}
+
+// send checks all of its messages before it appends any.
+type send struct {
+	commands *Commands
+	actor    domain.Actor
+	messages []*prepared
+	batch    bool
+
+	receipts []Receipt
+	accepted int
+	// firstTransaction is that of the first duplicate, so that a repeated batch gets the same answer.
+	firstTransaction string
+	// full is a result and not Decide's refusal, since it may come with an event.
+	full error
+}
+
+func (s *send) submit(ctx context.Context) error {
+	if err := s.commands.Writer.Submit(ctx, s); err != nil {
+		return err
+	}
+	return s.full
+}
+
+func (s *send) Size() (size int) {
+	const eventSize = 512
+	for _, p := range s.messages {
+		size += eventSize + p.fact.Content.Size
+	}
+	return size
+}
+
+func (s *send) Need(view *projections.State) {
+	for _, p := range s.messages {
+		p.need(view)
+	}
+}
+
+func (p *prepared) need(view *projections.State) {
+	if p.fact.IdempotencyKey != "" {
+		view.NeedIdempotencyKey(p.queue.Name, p.fact.IdempotencyKey)
+	}
+	if lane := domain.LaneOf(view.Queue(p.queue.Name).Ordering, p.fact.Key, 0); lane.Shared() {
+		view.NeedLane(p.queue.Name, lane)
+	}
+}
+
+func (s *send) Decide(g *projections.Group) error {
+	s.receipts, s.accepted, s.firstTransaction, s.full = make([]Receipt, len(s.messages)), 0, "", nil
+	arrivals, err := s.check(g.View)
+	if err != nil {
+		return err
+	}
+	for _, a := range arrivals {
+		if err := g.View.Queue(a.queue.Name).CheckRoom(a.queue, a.count); domain.IsKind(err, domain.Overloaded) {
+			s.commands.noteFull(g, a.queue)
+			s.full = &FullError{a.queue.Name, err}
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	for _, a := range arrivals {
+		if state := g.View.Queue(a.queue.Name); state.Relieved(a.queue) {
+			g.Append(domain.System, state.Record(&domain.QueueRelieved{}))
+		}
+	}
+	for i, p := range s.messages {
+		if s.receipts[i], err = s.accept(g, p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *send) accept(g *projections.Group, p *prepared) (Receipt, error) {
+	sync := g.View.Type(p.def.Name).ModeOf(p.def) == domain.Sync
+	first, err := p.earlier(g.View)
+	if err != nil {
+		return Receipt{}, err
+	}
+	if first != nil {
+		if s.firstTransaction == "" {
+			s.firstTransaction = first.TransactionID
+		}
+		return Receipt{ID: first.ID, State: first.State, Position: first.Seq, Duplicate: true, Sync: sync}, nil
+	}
+	s.accepted++
+	id := p.appendTo(g, s.actor)
+	return Receipt{ID: id, State: domain.Queued, Position: id.Seq(), Sync: sync}, nil
+}
+
+func (p *prepared) nextID(g *projections.Group) domain.MessageID {
+	return domain.NewMessageID(g.Next(), p.random)
+}
+
+func (p *prepared) appendTo(g *projections.Group, actor domain.Actor) domain.MessageID {
+	m := domain.Message{ID: p.nextID(g), Seq: g.Next(), Queue: p.queue.Name}
+	p.fact.Ordering = g.View.Queue(m.Queue).Ordering
+	g.Append(actor, m.Record(&p.fact))
+	return m.ID
+}
+
+// earlier returns the message that has this one's idempotency key, or nil.
+func (p *prepared) earlier(view *projections.State) (m *domain.Message, err error) {
+	if p.fact.IdempotencyKey != "" {
+		m, err = view.MessageWithKey(p.queue.Name, p.fact.IdempotencyKey)
+	}
+	return m, err
+}
+
+func (c *Commands) noteFull(g *projections.Group, queue *domain.Queue) {
+	if state := g.View.Queue(queue.Name); !state.Full {
+		c.Hub.Append(g, domain.System, state.Record(&domain.QueueFull{Queued: state.Counts.Queued, Capacity: queue.Capacity}), nil)
+	}
+}

@@ -1,0 +1,46 @@
+package connectors
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/waybill/waybill/domain"
+)
+
+// grace is how long a function that was told to stop is waited for.
+const grace = time.Second
+
+// Func is a handler in the embedding program.
+type Func func(ctx context.Context, call *Call) Reply
+
+// Handle implements Handler. The function has a goroutine of its own, so that one which
+// ignores its context, or ends its goroutine, costs no task.
+func (f Func) Handle(ctx context.Context, call *Call) Reply {
+	replies := make(chan Reply, 1)
+	go func() {
+		reply := Reply{Verdict: domain.Errored, Output: domain.Output{Error: "the handler ended its goroutine"}}
+		defer func() {
+			if cause := recover(); cause != nil {
+				reply.Error, reply.Infolog = fmt.Sprint("panic: ", cause), string(debug.Stack())
+			}
+			replies <- reply
+		}()
+		reply = f(ctx, call)
+		reply.ResultType = resultType(reply.Result, reply.ResultType)
+	}()
+	select {
+	case reply := <-replies:
+		return reply
+	case <-ctx.Done():
+	}
+	late := Reply{Verdict: domain.Errored}
+	select {
+	case reply := <-replies:
+		late.Infolog = reply.Infolog
+	case <-time.After(grace):
+		late.Infolog = withNote("", "the handler did not return when its context ended")
+	}
+	return late
+}

@@ -1,0 +1,182 @@
+package processor
+
+import (
+	"slices"
+	"time"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/projections"
+)
+
+// recheck bounds each wait for a due time, so that a changed clock holds nothing up for long.
+const recheck = time.Second
+
+// claimer gives idle tasks work. It rides at the end of every group of commands, so a
+// message can be claimed in the commit that accepts it. Only the writer's goroutine uses it.
+type claimer struct {
+	*Processor
+	timer *time.Timer
+
+	// busy are the node's tasks whose bundles run, those claimed in this group included.
+	busy    []*task
+	claimed []*task
+	// lost are the tasks whose bundles another node has abandoned.
+	lost []*task
+	// wakeAt is when something falls due that no commit will announce.
+	wakeAt, now domain.Time
+}
+
+func newClaimer(p *Processor) *claimer {
+	return &claimer{Processor: p, timer: time.AfterFunc(recheck, p.Writer.Nudge)}
+}
+
+func (c *claimer) Need(view *projections.State) {
+	c.busy = c.liveTasks()
+	for _, t := range c.busy {
+		view.NeedBundle(t.bundle)
+	}
+}
+
+func (c *claimer) Decide(g *projections.Group) error {
+	c.claimed, c.lost, c.wakeAt, c.now = nil, nil, domain.Never, g.Now
+	live := c.busy
+	c.busy = nil
+	for _, t := range live {
+		switch b, err := g.View.Bundle(t.bundle); {
+		case err != nil:
+			return err
+		case b != nil && b.State == domain.BundleRunning:
+			c.busy = append(c.busy, t)
+		case b != nil && b.State == domain.BundleLost:
+			c.lost = append(c.lost, t)
+		}
+	}
+	if !c.node.Leased() || !c.taking.Load() {
+		c.wakeBy(g.Now.Add(recheck))
+		return nil
+	}
+	for _, queue := range c.Definitions.Queues {
+		if err := c.serve(g, queue); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *claimer) Finish(err error) {
+	if err != nil {
+		// The writer tries its rider again by itself.
+		return
+	}
+	for _, t := range c.lost {
+		t.cancel()
+	}
+	for _, t := range c.claimed {
+		c.launch(t)
+	}
+	if c.timer.Stop(); c.wakeAt != domain.Never {
+		c.timer.Reset(min(c.wakeAt.Sub(c.now), recheck))
+	}
+}
+
+func (c *claimer) wakeBy(at domain.Time) { c.wakeAt = min(c.wakeAt, at) }
+
+func (c *claimer) serve(g *projections.Group, queue *domain.Queue) error {
+	state := g.View.Queue(queue.Name)
+	all, _ := state.TasksOf(queue)
+	if state.Paused || state.Bundles >= all || state.Counts.Queued <= int64(state.Bundles) {
+		return nil
+	}
+	// Keys behind a slow message go first, or a steady flow of new ones would starve them.
+	if _, err := c.handBack(g, queue, slowMessage); err != nil {
+		return err
+	}
+	if err := c.claim(g, queue); err != nil || state.Bundles >= all {
+		return err
+	}
+	if handed, err := c.handBack(g, queue, slowBundle); err != nil || !handed {
+		return err
+	}
+	return c.claim(g, queue)
+}
+
+// idle returns the numbers of the tasks that may start on this node.
+func (c *claimer) idle(state *domain.QueueState, queue *domain.Queue) []int {
+	all, perNode := state.TasksOf(queue)
+	var used [domain.MaxTasks + 1]bool
+	here := 0
+	for _, t := range c.busy {
+		if t.queue == queue.Name && t.number != forced {
+			here, used[t.number] = here+1, true
+		}
+	}
+	var numbers []int
+	for number := 1; number <= perNode && len(numbers) < min(all-state.Bundles, perNode-here); number++ {
+		if !used[number] {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers
+}
+
+func (c *claimer) claim(g *projections.Group, queue *domain.Queue) error {
+	state := g.View.Queue(queue.Name)
+	idle := c.idle(state, queue)
+	if len(idle) == 0 {
+		return nil
+	}
+	var healthy, down []domain.Kind
+	for _, backlog := range state.Backlog {
+		switch {
+		case !c.Definitions.Handles(queue.Name, backlog.Kind):
+		case g.View.Type(backlog.Type).Down():
+			down = append(down, backlog.Kind)
+		default:
+			healthy = append(healthy, backlog.Kind)
+		}
+	}
+	for _, kind := range append(down, projections.Suspects) {
+		m, err := c.loner(g, queue, kind)
+		if err != nil {
+			return err
+		}
+		if m != nil && len(idle) > 0 {
+			c.start(g, idle[0], [][]*domain.Message{{m}})
+			idle = idle[1:]
+		}
+	}
+	bundles, err := c.pack(g, queue, healthy, len(idle))
+	for i, runs := range bundles {
+		c.start(g, idle[i], runs)
+	}
+	return err
+}
+
+func (c *claimer) start(g *projections.Group, number int, runs [][]*domain.Message) {
+	t := c.newTask(g, number, runs)
+	c.busy, c.claimed = append(c.busy, t), append(c.claimed, t)
+}
+
+// pack fills bundles for so many tasks from the keys that have been due longest.
+func (c *claimer) pack(g *projections.Group, queue *domain.Queue, kinds []domain.Kind, tasks int) ([][][]*domain.Message, error) {
+	packer := domain.NewPacker(tasks, queue.BundleSize)
+	runnable := func(m *domain.Message) bool { return slices.Contains(kinds, m.Kind()) }
+	ask := projections.Readiness{Queue: queue.Name, Kinds: kinds, DueBy: g.Now, Count: tasks, Depth: queue.BundleSize}
+	for len(kinds) > 0 && packer.Room() > 0 {
+		lines, next, err := g.View.Ready(ask)
+		if err != nil {
+			return nil, err
+		}
+		for _, line := range lines {
+			packer.Add(domain.RunOf(line, g.Now, runnable))
+		}
+		if len(lines) < ask.Count {
+			c.wakeBy(next)
+			break
+		}
+		// The runs so far are the best guess at how many more it takes.
+		ask.Skip += ask.Count
+		ask.Count = 1 + packer.Room()*ask.Skip/max(tasks*queue.BundleSize-packer.Room(), ask.Skip)
+	}
+	return packer.Bundles(), nil
+}

@@ -1,0 +1,108 @@
+// Package processor runs messages: it claims bundles for idle tasks, calls the handlers
+// outside any transaction, and records each outcome.
+//
+// It is internal to Waybill.
+package processor
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore"
+	"github.com/waybill/waybill/eventstore/sqldb"
+	"github.com/waybill/waybill/handlers/commands"
+	"github.com/waybill/waybill/handlers/connectors"
+	"github.com/waybill/waybill/projections"
+)
+
+// contentInMemory bounds the bytes of content that all tasks hold together.
+const contentInMemory = 128 << 20
+
+// Processor is one node's tasks.
+type Processor struct {
+	*commands.Commands
+	node *eventstore.Node
+	// handlers are by type name.
+	handlers map[string]connectors.Handler
+	logger   *slog.Logger
+	memory   *semaphore.Weighted
+
+	// cutOff ends the attempts that a shutdown cannot wait for.
+	cutOff context.Context
+	// taking is set while the node takes new work.
+	taking  atomic.Bool
+	running sync.WaitGroup
+
+	mu   sync.Mutex
+	live map[domain.BundleID]*task
+}
+
+// New makes a processor, which does nothing until it is started.
+func New(c *commands.Commands, node *eventstore.Node, handlers map[string]connectors.Handler, logger *slog.Logger) *Processor {
+	return &Processor{
+		Commands: c, node: node, handlers: handlers, logger: logger,
+		memory: semaphore.NewWeighted(contentInMemory), live: map[domain.BundleID]*task{},
+	}
+}
+
+// Start begins to take work. When stopping ends it takes no more, and lets the running
+// attempts finish until cutOff ends. The function that it returns waits for that.
+func (p *Processor) Start(stopping, cutOff context.Context) (wait func()) {
+	p.cutOff = cutOff
+	p.taking.Store(true)
+	p.report("abandoned work could not be recovered", p.reap(stopping))
+	claimer := newClaimer(p)
+	p.Writer.Ride(claimer)
+	p.running.Go(func() {
+		eventstore.Every(stopping, min(time.Second, p.node.Lease()/5), func() {
+			p.report("abandoned work could not be recovered", p.reap(stopping))
+			p.report("the queues could not be watched", p.watch(stopping))
+		})
+		p.taking.Store(false)
+		p.Writer.Ride(nil)
+		// Once a later command is through, no claim is under way that could still start a task.
+		_ = p.Writer.Do(context.WithoutCancel(stopping), func(*projections.Group) error { return nil })
+		claimer.timer.Stop()
+	})
+	return p.running.Wait
+}
+
+// report logs an error unless it is an outage, which the writer reports once for all.
+func (p *Processor) report(what string, err error) {
+	if err != nil && !errors.Is(err, sqldb.ErrOutage) && !errors.Is(err, context.Canceled) && !domain.IsKind(err, domain.Unavailable) {
+		p.logger.Error(what, "error", err)
+	}
+}
+
+func (p *Processor) launch(t *task) {
+	ctx, cancel := context.WithCancel(p.cutOff)
+	t.cancel = cancel
+	p.mu.Lock()
+	p.live[t.bundle] = t
+	p.mu.Unlock()
+	p.running.Go(func() {
+		defer cancel()
+		t.run(ctx)
+		p.mu.Lock()
+		delete(p.live, t.bundle)
+		p.mu.Unlock()
+		close(t.done)
+	})
+}
+
+func (p *Processor) liveTasks() []*task {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	tasks := make([]*task, 0, len(p.live))
+	for _, t := range p.live {
+		tasks = append(tasks, t)
+	}
+	return tasks
+}

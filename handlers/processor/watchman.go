@@ -1,0 +1,62 @@
+package processor
+
+import (
+	"context"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore"
+	"github.com/waybill/waybill/projections"
+)
+
+// watch begins and ends the episodes that only time or a shrinking queue bring about.
+func (p *Processor) watch(ctx context.Context) error {
+	r := p.Store.Reader(ctx)
+	view, err := projections.Read(r)
+	if err != nil {
+		return err
+	}
+	head, err := eventstore.ReadHead(r)
+	if err != nil {
+		return err
+	}
+	for _, queue := range p.Definitions.Queues {
+		seen := view.Queue(queue.Name)
+		var oldest projections.Waiter
+		if seen.Counts.Queued > 0 {
+			if oldest, err = projections.LongestWaiting(r, queue.Name, head.Now); err != nil {
+				return err
+			}
+		}
+		fact := episode(queue, seen, oldest, head.Now)
+		if fact == nil {
+			continue
+		}
+		err := p.Writer.Do(ctx, func(g *projections.Group) error {
+			if state := g.View.Queue(queue.Name); state.StreamVersion == seen.StreamVersion {
+				p.Hub.Append(g, domain.System, state.Record(fact), nil)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		if _, stalled := fact.(*domain.QueueStalled); stalled {
+			p.logger.Warn("a message has waited longer than its queue's stall_after", "queue", queue.Name, "message", oldest.ID, "since", oldest.Since.Std())
+		}
+	}
+	return nil
+}
+
+func episode(queue *domain.Queue, state *domain.QueueState, oldest projections.Waiter, now domain.Time) domain.Fact {
+	waited := now.Sub(oldest.Since)
+	switch {
+	case !state.Stalled && oldest.ID != "" && waited >= queue.StallAfter:
+		return &domain.QueueStalled{OldestMessage: oldest.ID, WaitingSince: oldest.Since, Queued: state.Counts.Queued}
+	case state.Stalled && (oldest.ID == "" || waited < queue.StallAfter/2):
+		// The margin keeps a queue that hovers at its limit in one episode.
+		return &domain.QueueFlowing{}
+	case state.Relieved(queue):
+		return &domain.QueueRelieved{}
+	}
+	return nil
+}

@@ -1,0 +1,90 @@
+package queries
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/projections"
+)
+
+// Bundle is the work that one task took.
+type Bundle struct {
+	ID         string             `json:"id"`
+	Queue      string             `json:"queue"`
+	State      domain.BundleState `json:"state"`
+	Node       string             `json:"node"`
+	Task       int                `json:"task"`
+	StartedAt  domain.Time        `json:"started_at"`
+	FinishedAt domain.Time        `json:"finished_at"`
+	Messages   []BundleMember     `json:"messages"`
+}
+
+// BundleMember is a message in a bundle.
+type BundleMember struct {
+	ID        domain.MessageID  `json:"id"`
+	Type      string            `json:"type"`
+	Key       string            `json:"key"`
+	DependsOn *domain.MessageID `json:"depends_on"`
+	Result    string            `json:"result"`
+}
+
+// Bundles lists bundles.
+func (q *Queries) Bundles(ctx context.Context, caller *domain.Caller, p *Params) (List[Bundle], error) {
+	return read(ctx, q, func(s *snapshot) (list List[Bundle], err error) {
+		filter, id := projections.BundleFilter{Queues: s.queueFilter(caller, p)}, p.Text("message")
+		page, limit := p.page()
+		if err := p.Err(); err != nil {
+			return list, err
+		}
+		if id != "" {
+			if filter.Message, err = s.view.Message(domain.MessageID(id), caller); err != nil {
+				return list, err
+			}
+		}
+		rows, err := s.view.ListBundles(filter, page)
+		if err != nil {
+			return list, err
+		}
+		rows, list.Next = cut(rows, limit, func(b *domain.Bundle) string { return b.ID.String() })
+		list.Items, err = s.showBundles(rows)
+		return list, err
+	})
+}
+
+// Bundle returns one bundle.
+func (q *Queries) Bundle(ctx context.Context, caller *domain.Caller, id string) (*Bundle, error) {
+	return read(ctx, q, func(s *snapshot) (*Bundle, error) {
+		position, _ := strconv.ParseInt(id, 10, 64)
+		b, err := s.view.Bundle(domain.BundleID(position))
+		if err != nil {
+			return nil, err
+		} else if b == nil || !caller.May(domain.Read, b.Queue) {
+			return nil, domain.Refuse(domain.NotFound, "bundle_not_found", "there is no bundle %s", domain.Quote(id))
+		}
+		shown, err := s.showBundles([]*domain.Bundle{b})
+		if err != nil {
+			return nil, err
+		}
+		return &shown[0], nil
+	})
+}
+
+func (s *snapshot) showBundles(bundles []*domain.Bundle) ([]Bundle, error) {
+	members, err := projections.Members(s.r, bundles)
+	if err != nil {
+		return nil, err
+	}
+	shown := make([]Bundle, len(bundles))
+	for i, b := range bundles {
+		shown[i] = Bundle{
+			ID: b.ID.String(), Queue: b.Queue, State: b.State, Node: b.Node, Task: b.Task,
+			StartedAt: b.StartedAt, FinishedAt: b.FinishedAt, Messages: make([]BundleMember, len(members[i])),
+		}
+		for j, member := range members[i] {
+			m := member.Message
+			shown[i].Messages[j] = BundleMember{ID: m.ID, Type: m.Type, Key: m.Key, DependsOn: orNull(member.DependsOn), Result: member.Result}
+		}
+	}
+	return shown, nil
+}

@@ -1,0 +1,116 @@
+package queries
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/waybill/waybill/domain"
+)
+
+// Endpoint is an endpoint without its secrets.
+type Endpoint struct {
+	Name string              `json:"name"`
+	Kind domain.EndpointKind `json:"kind"`
+	Mode domain.ContentMode  `json:"mode"`
+	// URL is only the scheme and host, since the path and query are secret.
+	URL         string          `json:"url"`
+	Retry       EndpointRetry   `json:"retry"`
+	Timeout     domain.Duration `json:"timeout"`
+	Ordered     bool            `json:"ordered"`
+	Concurrency int             `json:"concurrency"`
+	Rate        domain.Rate     `json:"rate"`
+	Consent     bool            `json:"consent"`
+	MaxContent  int             `json:"max_content"`
+	// HeaderNames are those of the extra headers, and Credentials the kinds in use.
+	HeaderNames []string `json:"header_names"`
+	Credentials []string `json:"credentials"`
+	// Declared is set if the config defines the endpoint.
+	Declared bool `json:"declared"`
+	// State is active, failing, paused or disabled.
+	State          string                `json:"state"`
+	Paused         bool                  `json:"paused"`
+	Disabled       bool                  `json:"disabled"`
+	DisabledReason string                `json:"disabled_reason,omitempty"`
+	FailingSince   domain.Time           `json:"failing_since"`
+	QuietUntil     domain.Time           `json:"quiet_until"`
+	Deliveries     domain.DeliveryCounts `json:"deliveries"`
+	Activations    []Activation          `json:"activations"`
+	// Secret is set only in the answer that creates the endpoint.
+	Secret string `json:"secret,omitempty"`
+}
+
+// EndpointRetry holds the waits between a delivery's attempts.
+type EndpointRetry struct {
+	Delays []domain.Duration `json:"delays"`
+}
+
+// Activation is an activation with the name of its endpoint.
+type Activation struct {
+	domain.Activation
+	Endpoint string `json:"endpoint"`
+}
+
+// Endpoints lists all endpoints.
+func (q *Queries) Endpoints(ctx context.Context) ([]Endpoint, error) {
+	return read(ctx, q, func(s *snapshot) (endpoints []Endpoint, _ error) {
+		for _, e := range q.Hub.Directory.All(s.view.Endpoints()) {
+			shown, err := s.showEndpoint(e)
+			if err != nil {
+				return nil, err
+			}
+			endpoints = append(endpoints, *shown)
+		}
+		return endpoints, nil
+	})
+}
+
+// Endpoint returns one endpoint.
+func (q *Queries) Endpoint(ctx context.Context, name string) (*Endpoint, error) {
+	return read(ctx, q, func(s *snapshot) (*Endpoint, error) {
+		e, err := q.Hub.Directory.Find(name, s.view.Endpoints())
+		if err != nil {
+			return nil, err
+		}
+		return s.showEndpoint(e)
+	})
+}
+
+func (s *snapshot) showEndpoint(e *domain.Endpoint) (*Endpoint, error) {
+	target, err := s.Hub.Target(s.r, e)
+	if err != nil {
+		return nil, err
+	}
+	state := s.view.Endpoint(e.Name)
+	shown := &Endpoint{
+		Name: e.Name, Kind: e.Kind, Mode: e.Mode, URL: e.Origin, Retry: EndpointRetry{orEmpty(e.Delays)}, Timeout: e.Timeout, Ordered: e.Ordered,
+		Concurrency: e.Concurrency, Rate: e.Rate, Consent: e.Consent, MaxContent: e.MaxContent, Declared: e.Declared,
+		HeaderNames: orEmpty(slices.Sorted(maps.Keys(target.Headers))), Credentials: []string{},
+		State: endpointState(state), Paused: state.Paused, Disabled: state.Disabled != "", DisabledReason: state.Disabled,
+		FailingSince: state.FailingSince, Deliveries: state.Counts, Activations: make([]Activation, len(e.Activations)),
+	}
+	for kind, used := range map[string]bool{"bearer": target.Bearer != "", "oauth2": target.OAuth2 != nil, "ca": target.CA != "", "client_certificate": target.ClientCert != ""} {
+		if used {
+			shown.Credentials = append(shown.Credentials, kind)
+		}
+	}
+	if slices.Sort(shown.Credentials); state.QuietUntil > s.head.Now {
+		shown.QuietUntil = state.QuietUntil
+	}
+	for i, activation := range e.Activations {
+		shown.Activations[i] = Activation{activation, e.Name}
+	}
+	return shown, nil
+}
+
+func endpointState(state *domain.EndpointState) string {
+	switch {
+	case state.Disabled != "":
+		return "disabled"
+	case state.Paused:
+		return "paused"
+	case state.FailingSince != 0:
+		return "failing"
+	}
+	return "active"
+}

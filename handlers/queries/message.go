@@ -1,0 +1,183 @@
+package queries
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore"
+	"github.com/waybill/waybill/notify/transport"
+	"github.com/waybill/waybill/projections"
+	"github.com/waybill/waybill/schemas/content"
+)
+
+// Message is a message as lists show it.
+type Message struct {
+	ID       domain.MessageID `json:"id"`
+	Queue    string           `json:"queue"`
+	Type     string           `json:"type"`
+	Key      string           `json:"key"`
+	State    domain.State     `json:"state"`
+	Stage    domain.Stage     `json:"stage"`
+	Waiting  *Waiting         `json:"waiting,omitempty"`
+	Attempts int              `json:"attempts"`
+	Revision int              `json:"revision"`
+	Error    string           `json:"error"`
+	// BlocksKey is set for a Failed message that the rest of its key waits for.
+	BlocksKey      bool             `json:"blocks_key"`
+	ContentType    string           `json:"content_type"`
+	ContentSize    int              `json:"content_size"`
+	Version        string           `json:"version"`
+	Publisher      string           `json:"publisher"`
+	Process        string           `json:"process"`
+	Detail         string           `json:"detail"`
+	Position       int64            `json:"position"`
+	CreatedAt      domain.Time      `json:"created_at"`
+	UpdatedAt      domain.Time      `json:"updated_at"`
+	ExpiresAt      domain.Time      `json:"expires_at"`
+	TrashedAt      domain.Time      `json:"trashed_at"`
+	TransactionID  string           `json:"transaction_id"`
+	IdempotencyKey string           `json:"idempotency_key"`
+	Source         Party            `json:"source"`
+	Destination    Party            `json:"destination"`
+	Replaces       domain.MessageID `json:"replaces,omitempty"`
+	ReplacedBy     domain.MessageID `json:"replaced_by,omitempty"`
+	// Actions are what the caller may do with it now.
+	Actions []domain.Action `json:"actions"`
+}
+
+// Party is a source or a destination, with every field shown.
+type Party struct {
+	Company   string `json:"company"`
+	Site      string `json:"site"`
+	Warehouse string `json:"warehouse"`
+	Workload  string `json:"workload"`
+}
+
+// Waiting says why a Queued message has no outcome yet.
+type Waiting struct {
+	Reason    domain.WaitReason `json:"reason"`
+	BlockedBy *domain.MessageID `json:"blocked_by"`
+	Until     domain.Time       `json:"until"`
+}
+
+// MessageDetail is a message with what only its own page shows.
+type MessageDetail struct {
+	Message
+	// Result is the handler's reply: as it is if it is JSON, as a string if it is other text, and else null.
+	Result     json.RawMessage `json:"result"`
+	ResultType string          `json:"result_type"`
+	// OvertakenBy is a later message of the key that is already Processed, while this one is not.
+	OvertakenBy domain.MessageID `json:"overtaken_by,omitempty"`
+	Deliveries  []Delivery       `json:"deliveries"`
+}
+
+// Message returns a message as it is now, or as it was at a position if that is not zero.
+func (q *Queries) Message(ctx context.Context, caller *domain.Caller, id domain.MessageID, asOf Moment) (*MessageDetail, error) {
+	return read(ctx, q, func(s *snapshot) (*MessageDetail, error) {
+		m, err := s.view.Message(id, caller)
+		if err != nil {
+			return nil, err
+		}
+		if !asOf.IsZero() {
+			return s.pastDetail(m, asOf)
+		}
+		return s.detail(caller, m)
+	})
+}
+
+func (s *snapshot) detail(caller *domain.Caller, m *domain.Message) (*MessageDetail, error) {
+	shown, err := s.show(caller, []*domain.Message{m})
+	if err != nil {
+		return nil, err
+	}
+	detail := &MessageDetail{Message: shown[0], Deliveries: []Delivery{}}
+	if err := s.addResult(detail, m); err != nil || !caller.May(domain.Read, m.Queue) {
+		return detail, err
+	}
+	if m.State != domain.Processed {
+		if detail.OvertakenBy, err = s.view.OvertakenBy(m); err != nil {
+			return nil, err
+		}
+	}
+	deliveries, err := projections.ListDeliveries(s.r, projections.DeliveryFilter{Message: m.Seq, Ascending: true}, MaxLimit)
+	if err == nil {
+		detail.Deliveries, err = s.showDeliveries(deliveries)
+	}
+	return detail, err
+}
+
+func (s *snapshot) addResult(detail *MessageDetail, m *domain.Message) error {
+	bodies, err := eventstore.Bodies(s.r, m.Result)
+	detail.Result, detail.ResultType = resultJSON(bodies[m.Result], m.ResultType), m.ResultType
+	return err
+}
+
+func resultJSON(result []byte, resultType string) json.RawMessage {
+	text, isText := content.AsText(result, resultType)
+	if len(result) == 0 || !isText {
+		return nil
+	}
+	document, err := content.Read(result, resultType, content.Options{Nesting: content.MaxNesting, CheckOnly: true})
+	if err == nil && document.Format == content.JSON {
+		return json.RawMessage(text)
+	}
+	quoted, _ := transport.CompactJSON(text) // a string always encodes
+	return quoted
+}
+
+// show adds to messages their errors, and why they wait.
+func (s *snapshot) show(caller *domain.Caller, messages []*domain.Message) ([]Message, error) {
+	errorIDs := make([]domain.BodyID, len(messages))
+	for i, m := range messages {
+		if errorIDs[i] = m.Error; m.State == domain.Queued {
+			s.view.NeedLane(m.Queue, m.Lane)
+		}
+	}
+	errorTexts, err := eventstore.Bodies(s.r, errorIDs...)
+	if err != nil {
+		return nil, err
+	}
+	shown := make([]Message, len(messages))
+	for i, m := range messages {
+		shown[i] = summary(m, string(errorTexts[m.Error]))
+		if caller.May(domain.Operate, m.Queue) {
+			shown[i].Actions = s.Definitions.Transitions(m.Type).Allowed(m)
+		}
+		if m.State != domain.Queued {
+			continue
+		}
+		waiting, err := s.view.Waiting(m, s.Definitions, s.head.Now)
+		if err != nil {
+			return nil, err
+		}
+		shown[i].Waiting = &Waiting{Reason: waiting.Reason, BlockedBy: orNull(waiting.BlockedBy), Until: waiting.Until}
+		if waiting.Reason == domain.WaitRunning {
+			shown[i].Actions = slices.Delete(shown[i].Actions, 0, len(shown[i].Actions))
+		}
+	}
+	return shown, nil
+}
+
+func summary(m *domain.Message, errorText string) Message {
+	if m.Damaged && errorText == "" {
+		errorText = domain.DamagedRow
+	}
+	return Message{
+		ID: m.ID, Queue: m.Queue, Type: m.Type, Key: m.Key, State: m.State, Stage: m.Stage, Attempts: m.Attempts,
+		Revision: m.Content.Number, Error: errorText, BlocksKey: m.State == domain.Failed && m.Lane != "",
+		ContentType: m.Content.Type, ContentSize: m.Content.Size, Version: m.Version, Publisher: m.Publisher, Process: m.Process,
+		Detail: m.Detail, Position: m.Seq, CreatedAt: m.CreatedAt, UpdatedAt: m.UpdatedAt, ExpiresAt: m.ExpiresAt,
+		TrashedAt: m.TrashedAt, TransactionID: m.TransactionID, IdempotencyKey: m.IdempotencyKey,
+		Source: Party(m.Source), Destination: Party(m.Destination), Replaces: m.Replaces, ReplacedBy: m.ReplacedBy,
+		Actions: []domain.Action{},
+	}
+}
+
+func orNull(id domain.MessageID) *domain.MessageID {
+	if id == "" {
+		return nil
+	}
+	return &id
+}

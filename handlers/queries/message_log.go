@@ -1,0 +1,162 @@
+package queries
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore"
+	"github.com/waybill/waybill/projections"
+)
+
+// LogEntry is one step of a message's way.
+type LogEntry struct {
+	Position int64        `json:"position"`
+	Time     domain.Time  `json:"time"`
+	Event    string       `json:"event"`
+	Actor    domain.Actor `json:"actor"`
+	// State, Stage and Revision are the message's after the event.
+	State    domain.State `json:"state"`
+	Stage    domain.Stage `json:"stage"`
+	Revision int          `json:"revision"`
+	Attempt  int          `json:"attempt"`
+	Result   string       `json:"result"`
+	// Infolog is what the handler said, with its error, or what Waybill has to say of the step.
+	Infolog     string           `json:"infolog"`
+	Error       string           `json:"error"`
+	Reason      string           `json:"reason"`
+	BundleID    string           `json:"bundle_id"`
+	DurationMS  int64            `json:"duration_ms"`
+	RetryAt     domain.Time      `json:"retry_at,omitempty"`
+	OvertakenBy domain.MessageID `json:"overtaken_by,omitempty"`
+}
+
+// Moment is a point in the log, given as a position or as a time. The zero Moment is now.
+type Moment struct {
+	Position int64
+	Time     domain.Time
+}
+
+// IsZero reports whether the moment is now.
+func (m Moment) IsZero() bool { return m == Moment{} }
+
+// Moment reads a position or a time.
+func (p *Params) Moment(name string) Moment {
+	return Parse(p, name, func(text string) (Moment, error) {
+		if position, err := strconv.ParseInt(text, 10, 64); err == nil && position > 0 {
+			return Moment{Position: position}, nil
+		}
+		at, err := parseTime(text)
+		if err != nil {
+			return Moment{}, fmt.Errorf("%s is neither a position, from 1, nor an RFC 3339 time", domain.Quote(text))
+		}
+		return Moment{Time: at}, nil
+	})
+}
+
+// history returns a message's log up to a moment.
+func (s *snapshot) history(m *domain.Message, asOf Moment) ([]projections.LogEntry, error) {
+	log, err := projections.MessageLog(s.r, m.Seq)
+	log = slices.DeleteFunc(log, func(entry projections.LogEntry) bool {
+		return asOf.Position != 0 && entry.Record.Position > asOf.Position || asOf.Time != 0 && entry.Record.Time > asOf.Time
+	})
+	if err == nil && len(log) == 0 {
+		err = domain.Refuse(domain.NotFound, "message_not_found", "message %s did not exist yet; it was accepted at position %d, at %s", m.ID, m.Seq, m.CreatedAt)
+	}
+	return log, err
+}
+
+// pastDetail leaves out what depends on other messages: why it waited, and its deliveries.
+func (s *snapshot) pastDetail(m *domain.Message, asOf Moment) (*MessageDetail, error) {
+	log, err := s.history(m, asOf)
+	if err != nil {
+		return nil, err
+	}
+	then := &log[len(log)-1].Message
+	bodies, err := eventstore.Bodies(s.r, then.Error)
+	if err != nil {
+		return nil, err
+	}
+	detail := &MessageDetail{Message: summary(then, string(bodies[then.Error])), Deliveries: []Delivery{}}
+	return detail, s.addResult(detail, then)
+}
+
+// Log returns a message's log, oldest first.
+func (q *Queries) Log(ctx context.Context, caller *domain.Caller, id domain.MessageID, p *Params) (List[LogEntry], error) {
+	return read(ctx, q, func(s *snapshot) (list List[LogEntry], err error) {
+		asOf, after, limit := p.Moment("as_of"), p.cursor(), p.Limit()
+		if err := p.Err(); err != nil {
+			return list, err
+		}
+		m, err := s.view.Message(id, caller)
+		if err != nil {
+			return list, err
+		}
+		log, err := s.history(m, asOf)
+		if err != nil {
+			return list, err
+		}
+		log = slices.DeleteFunc(log, func(entry projections.LogEntry) bool { return entry.Record.Position <= after })
+		log, list.Next = cut(log, limit, func(entry projections.LogEntry) string { return positionCursor(entry.Record.Position) })
+		list.Items, err = s.showLog(log)
+		return list, err
+	})
+}
+
+func (s *snapshot) showLog(log []projections.LogEntry) ([]LogEntry, error) {
+	var ids []domain.BodyID
+	for _, entry := range log {
+		ids = append(ids, domain.BodyAt(entry.Record.Position, domain.InfologSlot), domain.BodyAt(entry.Record.Position, domain.ErrorSlot))
+	}
+	bodies, err := eventstore.Bodies(s.r, ids...)
+	entries := make([]LogEntry, len(log))
+	for i, entry := range log {
+		record, m := entry.Record, &entry.Message
+		shown := &entries[i]
+		*shown = LogEntry{
+			Position: record.Position, Time: record.Time, Event: record.Type, Actor: record.Actor,
+			State: m.State, Stage: m.Stage, Revision: m.Content.Number, Error: string(bodies[ids[2*i+1]]),
+		}
+		shown.Infolog = domain.Explanation(string(bodies[ids[2*i]]), shown.Error)
+		if entry.Event == nil {
+			shown.Infolog = "This event cannot be decoded."
+		} else {
+			shown.explain(entry.Event.Fact)
+		}
+	}
+	return entries, err
+}
+
+func (e *LogEntry) explain(fact domain.Fact) {
+	e.Result = projections.Result(fact)
+	if reasoned, is := fact.(interface{ Why() string }); is {
+		e.Reason = reasoned.Why()
+	}
+	if ended, is := fact.(domain.AttemptFact); is {
+		attempt := ended.Attempted()
+		e.Attempt, e.BundleID, e.DurationMS = attempt.Number, attempt.Bundle.String(), attempt.DurationMS
+	}
+	switch fact := fact.(type) {
+	case *domain.MessageRetrying:
+		e.RetryAt = fact.RetryAt
+	case *domain.MessageDeferred:
+		e.RetryAt = fact.RetryAt
+	case *domain.MessageRequeued:
+		e.OvertakenBy = fact.OvertakenBy
+	case *domain.MessageForced:
+		e.OvertakenBy = fact.OvertakenBy
+	case *domain.MessageAbandoned:
+		if !fact.Shutdown {
+			e.Infolog = "The node stopped while it ran this message. The handler may or may not have finished, so it is called again."
+		}
+	case *domain.MessageCanceled:
+		if fact.ReplacedBy != "" {
+			e.Infolog = fmt.Sprintf("Replaced by message %s.", fact.ReplacedBy)
+		}
+	}
+	if e.OvertakenBy != "" {
+		e.Infolog = fmt.Sprintf("Out of order: the later message %s of this key is already Processed.", e.OvertakenBy)
+	}
+}

@@ -1,0 +1,110 @@
+package queries
+
+import (
+	"context"
+	"time"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/projections"
+)
+
+// Queue is a queue's settings as they apply, and its figures.
+type Queue struct {
+	Name        string             `json:"name"`
+	Label       string             `json:"label"`
+	Tasks       int                `json:"tasks"`
+	NodeTasks   int                `json:"node_tasks"`
+	BundleSize  int                `json:"bundle_size"`
+	Ordering    domain.Ordering    `json:"ordering"`
+	OnFailure   domain.FailureRule `json:"on_failure"`
+	Retry       domain.Retry       `json:"retry"`
+	Timeout     domain.Duration    `json:"timeout"`
+	OnTimeout   domain.TimeoutRule `json:"on_timeout"`
+	OutageLimit domain.Duration    `json:"outage_limit"`
+	StallAfter  domain.Duration    `json:"stall_after"`
+	Capacity    int                `json:"capacity"`
+	Search      bool               `json:"search"`
+	Key         []string           `json:"key"`
+	// Overrides are the settings that an operator has changed.
+	Overrides QueueOverrides `json:"overrides"`
+	Paused    bool           `json:"paused"`
+	// PausedBy is the message whose failure paused the queue.
+	PausedBy domain.MessageID `json:"paused_by,omitempty"`
+	Full     bool             `json:"full"`
+	Stalled  bool             `json:"stalled"`
+	// Counts and Stats are left out for a caller who may only send.
+	Counts *domain.Counts `json:"counts,omitempty"`
+	Stats  *Stats         `json:"stats,omitempty"`
+}
+
+// QueueOverrides are what wins over the config until it is reset.
+type QueueOverrides struct {
+	Tasks int `json:"tasks,omitempty"`
+}
+
+// Stats are a queue's statistics.
+type Stats struct {
+	// Consumers is the number of tasks, and Delivering that of the messages which are with a handler.
+	Consumers  int `json:"consumers"`
+	Delivering int `json:"delivering"`
+	// Scheduled counts those of the Messages, all that are Queued, whose not_before is still to come.
+	Scheduled           int64   `json:"scheduled"`
+	Messages            int64   `json:"messages"`
+	Added               int64   `json:"added"`
+	UptimeSeconds       int64   `json:"uptime_seconds"`
+	InflowPerHour       int64   `json:"inflow_per_hour"`
+	OldestQueuedSeconds float64 `json:"oldest_queued_seconds"`
+	BlockedKeys         int64   `json:"blocked_keys"`
+	Trashed             int64   `json:"trashed"`
+	// OldestQueued is the message that has waited longest.
+	OldestQueued domain.MessageID `json:"oldest_queued,omitempty"`
+}
+
+// Queues lists the queues that the caller knows of.
+func (q *Queries) Queues(ctx context.Context, caller *domain.Caller) ([]Queue, error) {
+	return read(ctx, q, func(s *snapshot) (queues []Queue, err error) {
+		for _, def := range q.Definitions.Queues {
+			if !caller.Knows(def.Name) {
+				continue
+			}
+			queue, err := s.showQueue(caller, def)
+			if err != nil {
+				return nil, err
+			}
+			queues = append(queues, *queue)
+		}
+		return queues, nil
+	})
+}
+
+// Queue returns one queue.
+func (q *Queries) Queue(ctx context.Context, caller *domain.Caller, name string) (*Queue, error) {
+	def, err := q.Definitions.FindQueue(name, caller)
+	if err != nil {
+		return nil, err
+	}
+	return read(ctx, q, func(s *snapshot) (*Queue, error) { return s.showQueue(caller, def) })
+}
+
+func (s *snapshot) showQueue(caller *domain.Caller, def *domain.Queue) (*Queue, error) {
+	state := s.view.Queue(def.Name)
+	queue := &Queue{
+		Name: def.Name, Label: def.Label, BundleSize: def.BundleSize, Ordering: def.Ordering, OnFailure: def.OnFailure,
+		Retry: def.Retry, Timeout: domain.Duration(def.Timeout), OnTimeout: def.OnTimeout, OutageLimit: domain.Duration(def.OutageLimit),
+		StallAfter: domain.Duration(def.StallAfter), Capacity: def.Capacity, Search: def.Search, Key: orEmpty(def.Key),
+		Overrides: QueueOverrides{Tasks: state.Tasks}, Paused: state.Paused, Full: state.Full, Stalled: state.Stalled,
+	}
+	if queue.Tasks, queue.NodeTasks = state.TasksOf(def); !caller.May(domain.Read, def.Name) {
+		return queue, nil
+	}
+	stats, err := projections.ReadQueueStats(s.r, def.Name, s.head.Now)
+	queue.PausedBy, queue.Counts, queue.Stats = state.PausedBy, &state.Counts, &Stats{
+		Consumers: queue.Tasks, Delivering: state.Bundles, Scheduled: stats.Scheduled, Messages: state.Counts.Queued, Added: state.Added,
+		UptimeSeconds: int64(time.Since(s.StartedAt).Seconds()), InflowPerHour: state.Inflow.LastHour(s.head.Now),
+		BlockedKeys: stats.BlockedKeys, Trashed: state.Trashed, OldestQueued: stats.Oldest.ID,
+	}
+	if stats.Oldest.ID != "" {
+		queue.Stats.OldestQueuedSeconds = float64(s.head.Now.Sub(stats.Oldest.Since).Milliseconds()) / 1000
+	}
+	return queue, err
+}
