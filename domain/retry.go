@@ -38,6 +38,6 @@ const (
 
 // probeAfter returns the wait after the given number of calls that found a handler down.
 func (r Retry) probeAfter(misses int, asked time.Duration) time.Duration {
-	first := min(r.Delay.Std(), time.Second)
+	first := min(max(r.Delay.Std(), 10*time.Millisecond), time.Second)
 	return max(doubled(first, misses-1, ProbeInterval), min(asked, longestRetryAfter))
 }

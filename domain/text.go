@@ -94,14 +94,3 @@ func OneOf[T ~string](value string, choices ...T) (T, error) {
 	}
 	return "", fmt.Errorf("%s is not one of %s", Quote(value), strings.Join(names, ", "))
 }
-
-// ByteSize writes a size in the largest unit that divides it.
-func ByteSize(bytes int) string {
-	switch {
-	case bytes >= 1<<20 && bytes%(1<<20) == 0:
-		return strconv.Itoa(bytes>>20) + " MiB"
-	case bytes >= 1<<10 && bytes%(1<<10) == 0:
-		return strconv.Itoa(bytes>>10) + " KiB"
-	}
-	return strconv.Itoa(bytes) + " bytes"
-}

@@ -103,7 +103,7 @@ func (d Duration) String() string {
 	if d.Std() > Day && d.Std()%Day == 0 {
 		return strconv.FormatInt(int64(d.Std()/Day), 10) + "d"
 	}
-	text := d.Std().String()
+	text := d.Std().Truncate(time.Microsecond).String()
 	if strings.HasSuffix(text, "m0s") {
 		text = strings.TrimSuffix(text, "0s")
 	}

@@ -29,7 +29,7 @@ var (
 // refusals aside.
 func (w *Writer[V]) commitGroup(group []*request[V]) bool {
 	err := w.attempt(group)
-	if errors.Is(err, sqldb.ErrOutage) && !w.away {
+	if errors.Is(err, sqldb.ErrOutage) && !w.Away() {
 		// Often only the connection was bad.
 		err = w.attempt(group)
 	}
@@ -60,13 +60,12 @@ func (w *Writer[V]) commitGroup(group []*request[V]) bool {
 }
 
 func (w *Writer[V]) noteOutage(outage bool, err error) {
-	switch {
-	case outage && !w.away:
+	switch was := w.away.Swap(outage); {
+	case outage && !was:
 		w.store.logger.Error("the store cannot be written; commands are refused until it can", "error", err)
-	case !outage && w.away:
+	case !outage && was:
 		w.store.logger.Info("the store can be written again")
 	}
-	w.away = outage
 }
 
 // attempt runs a group in one transaction.

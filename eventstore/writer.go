@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/waybill/waybill/domain"
@@ -43,7 +44,7 @@ type Writer[V View] struct {
 	// known is the hash up to which the view is current, or nil.
 	known []byte
 	// away is set while the database is not available.
-	away bool
+	away atomic.Bool
 }
 
 type request[V View] struct {
@@ -124,6 +125,9 @@ func (w *Writer[V]) Ride(rider Command[V]) {
 	w.riderMu.Unlock()
 	w.Nudge()
 }
+
+// Away reports whether the latest attempt to write found the database unavailable.
+func (w *Writer[V]) Away() bool { return w.away.Load() }
 
 // Nudge has the rider decided soon, even if no command comes.
 func (w *Writer[V]) Nudge() {

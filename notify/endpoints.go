@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/waybill/waybill/domain"
@@ -63,6 +64,20 @@ func (h *Hub) Describe(ctx context.Context, name string) (endpoint *domain.Endpo
 		return err
 	})
 	return endpoint, state, target, err
+}
+
+// MadeSecret returns the signing secret that was made for a declared endpoint which has none in the config.
+func (h *Hub) MadeSecret(ctx context.Context, name string) (string, error) {
+	endpoint, _, target, err := h.Describe(ctx, name)
+	switch {
+	case err != nil:
+		return "", err
+	case !endpoint.Declared:
+		return "", domain.Refuse(domain.Conflict, "secret_not_shown", "the secret of endpoint %s was shown when it was made; rotate it to get a new one", endpoint.Name)
+	case !slices.Contains(h.madeSecrets, endpoint.Name):
+		return "", domain.Refuse(domain.Conflict, "secret_not_shown", "the secret of endpoint %s is the one in the config file", endpoint.Name)
+	}
+	return target.Secret, nil
 }
 
 // onEndpoint decides something about an endpoint that exists.

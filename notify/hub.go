@@ -40,6 +40,8 @@ type Options struct {
 type Hub struct {
 	Options
 	Directory domain.Directory
+	// madeSecrets names the declared endpoints whose secret is not the config's.
+	madeSecrets []string
 
 	mu      sync.Mutex
 	senders map[string]*sender
@@ -57,7 +59,7 @@ func New(ctx context.Context, options Options) (*Hub, error) {
 			if err != nil {
 				return nil, err
 			}
-			declared.Target.Secret = string(secret)
+			declared.Target.Secret, h.madeSecrets = string(secret), append(h.madeSecrets, declared.Name)
 		}
 	}
 	return h, nil

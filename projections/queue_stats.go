@@ -1,6 +1,8 @@
 package projections
 
 import (
+	"slices"
+
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore/sqldb"
 )
@@ -37,4 +39,19 @@ func ReadQueueStats(r sqldb.Reader, queue string, now domain.Time) (stats QueueS
 		sqldb.Into("SELECT count(*) FROM lanes WHERE ready_at = 0 AND head <> 0 AND queue = $1", []any{queue}, &stats.BlockedKeys),
 	)
 	return stats, err
+}
+
+// UnfinishedKinds counts a queue's Queued and Failed messages by kind.
+func UnfinishedKinds(r sqldb.Reader, queue *domain.QueueState) ([]domain.Backlog, error) {
+	total := domain.QueueState{Backlog: slices.Clone(queue.Backlog)}
+	err := r.Query(sqldb.Statement{
+		SQL: selectMessages + " WHERE queue = $1 AND state = 'Failed'", Args: []any{queue.Name},
+		Each: func(row sqldb.Row) error {
+			m, err := scanMessage(row)
+			m.State = domain.Queued
+			total.Count(m, 1)
+			return err
+		},
+	})
+	return total.Backlog, err
 }

@@ -17,14 +17,14 @@ import (
 // HTTP posts each message as a binary-mode CloudEvent.
 type HTTP struct {
 	Client *transport.Client
-	// Source is the store's name as a CloudEvents source.
-	Source      string
+	// Source returns the store's name as a CloudEvents source.
+	Source      func() string
 	ResultLimit int
 }
 
 // Handle implements Handler.
 func (h *HTTP) Handle(ctx context.Context, call *Call) Reply {
-	header, body, err := transport.Encode(call.CloudEvent(h.Source), domain.Binary)
+	header, body, err := transport.Encode(call.CloudEvent(h.Source()), domain.Binary)
 	if err != nil {
 		return Reply{Verdict: domain.Unfit, Output: domain.Output{Error: "the message cannot be sent as a CloudEvent: " + err.Error()}}
 	}

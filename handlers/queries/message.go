@@ -66,14 +66,15 @@ type Waiting struct {
 type MessageDetail struct {
 	Message
 	// Result is the handler's reply: as it is if it is JSON, as a string if it is other text, and else null.
-	Result     json.RawMessage `json:"result"`
-	ResultType string          `json:"result_type"`
+	Result      json.RawMessage `json:"result"`
+	ResultType  string          `json:"result_type"`
+	ResultBytes []byte          `json:"-"`
 	// OvertakenBy is a later message of the key that is already Processed, while this one is not.
 	OvertakenBy domain.MessageID `json:"overtaken_by,omitempty"`
 	Deliveries  []Delivery       `json:"deliveries"`
 }
 
-// Message returns a message as it is now, or as it was at a position if that is not zero.
+// Message returns a message as it is now, or as it was at a moment.
 func (q *Queries) Message(ctx context.Context, caller *domain.Caller, id domain.MessageID, asOf Moment) (*MessageDetail, error) {
 	return read(ctx, q, func(s *snapshot) (*MessageDetail, error) {
 		m, err := s.view.Message(id, caller)
@@ -82,6 +83,20 @@ func (q *Queries) Message(ctx context.Context, caller *domain.Caller, id domain.
 		}
 		if !asOf.IsZero() {
 			return s.pastDetail(m, asOf)
+		}
+		return s.detail(caller, m)
+	})
+}
+
+// MessageAfter returns a message as the event at a position left it.
+func (q *Queries) MessageAfter(ctx context.Context, caller *domain.Caller, id domain.MessageID, position int64) (*MessageDetail, error) {
+	return read(ctx, q, func(s *snapshot) (*MessageDetail, error) {
+		m, err := s.view.Message(id, caller)
+		if err != nil {
+			return nil, err
+		}
+		if position != 0 && m.Position > position {
+			return s.pastDetail(m, Moment{Position: position})
 		}
 		return s.detail(caller, m)
 	})
@@ -110,7 +125,8 @@ func (s *snapshot) detail(caller *domain.Caller, m *domain.Message) (*MessageDet
 
 func (s *snapshot) addResult(detail *MessageDetail, m *domain.Message) error {
 	bodies, err := eventstore.Bodies(s.r, m.Result)
-	detail.Result, detail.ResultType = resultJSON(bodies[m.Result], m.ResultType), m.ResultType
+	detail.ResultBytes, detail.ResultType = bodies[m.Result], m.ResultType
+	detail.Result = resultJSON(detail.ResultBytes, m.ResultType)
 	return err
 }
 

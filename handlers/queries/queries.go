@@ -31,8 +31,12 @@ type List[T any] struct {
 	Next *string `json:"next"`
 }
 
-// Whole makes a list of one page.
-func Whole[T any](items []T) List[T] { return List[T]{Items: orEmpty(items)} }
+// PageOf cuts the page that the parameters ask for from a short list that is held whole.
+func PageOf[T any](items []T, p *Params) (List[T], error) {
+	start, limit := int(min(p.cursor(), int64(len(items)))), p.Limit()
+	page, next := cut(items[start:], limit, func(T) string { return strconv.Itoa(start + limit) })
+	return List[T]{orEmpty(page), next}, p.Err()
+}
 
 // orEmpty makes a nil slice [] in JSON.
 func orEmpty[T any](items []T) []T {

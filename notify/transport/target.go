@@ -8,6 +8,7 @@ package transport
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
@@ -21,6 +22,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/schemas/content"
 )
 
 // Target is where requests go, and how they prove who sends them. All of it is secret.
@@ -168,6 +170,23 @@ func ReadPEM(path string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, 4<<20))
+	data, err := io.ReadAll(io.LimitReader(file, 4<<20))
+	// Windows tools save PEM with a byte-order mark, or as UTF-16.
+	text, _ := content.Decode(data, "")
 	return string(text), err
+}
+
+// ReadCertificates reads a PEM file, and keeps only its certificates. An empty path gives empty text.
+func ReadCertificates(path string) (string, error) {
+	text, err := ReadPEM(path)
+	var certificates []byte
+	for block, rest := pem.Decode([]byte(text)); block != nil; block, rest = pem.Decode(rest) {
+		if block.Type == "CERTIFICATE" {
+			certificates = append(certificates, pem.EncodeToMemory(block)...)
+		}
+	}
+	if err == nil && path != "" && certificates == nil {
+		err = fmt.Errorf("%s holds no PEM certificate", path)
+	}
+	return string(certificates), err
 }

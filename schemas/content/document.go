@@ -39,8 +39,6 @@ type Document struct {
 	Format Format
 	// Type is the media type as it was given, or else as detected.
 	Type string
-	// SOAP is the envelope's namespace, if there is one.
-	SOAP string
 
 	text []byte
 	root Node
@@ -123,6 +121,12 @@ func FormatOf(contentType string) Format {
 func CharsetOf(contentType string) string {
 	_, charset, _ := parseType(contentType)
 	return charset
+}
+
+// MediaType returns a media type without its parameters, in lower case.
+func MediaType(contentType string) string {
+	media, _, _ := mime.ParseMediaType(contentType)
+	return media
 }
 
 func parseType(contentType string) (format Format, charset string, err error) {

@@ -8,12 +8,6 @@ import (
 	"strings"
 )
 
-// The namespaces of SOAP's envelope.
-const (
-	SOAP11 = "http://schemas.xmlsoap.org/soap/envelope/"
-	SOAP12 = "http://www.w3.org/2003/05/soap-envelope"
-)
-
 const schemaInstance = "http://www.w3.org/2001/XMLSchema-instance"
 
 type xmlReader struct {
@@ -36,8 +30,8 @@ func (d *Document) parseXML(options Options) error {
 	} else if err != nil {
 		return err
 	}
-	if d.root.Name == "Envelope" && (space == SOAP11 || space == SOAP12) {
-		d.SOAP, d.root = space, soapPayload(&d.root)
+	if envelopeNamespace(xml.Name{Space: space, Local: d.root.Name}) != "" {
+		d.root = soapPayload(&d.root)
 	}
 	return nil
 }

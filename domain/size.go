@@ -1,0 +1,47 @@
+package domain
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Size is a number of bytes, which may be written with a unit: 256 KiB, 8MiB.
+type Size int
+
+var (
+	sizePattern = regexp.MustCompile(`^(\d{1,10}) ?([a-z]*)$`)
+	sizeUnits   = map[string]int64{"": 1, "b": 1, "bytes": 1, "kb": 1e3, "mb": 1e6, "kib": 1 << 10, "mib": 1 << 20}
+)
+
+// largestSize is well below what either database takes in one value.
+const largestSize = 512 << 20
+
+// ParseSize reads a size.
+func ParseSize(text string) (Size, error) {
+	if match := sizePattern.FindStringSubmatch(strings.ToLower(text)); match != nil {
+		number, _ := strconv.ParseInt(match[1], 10, 64)
+		if size := number * sizeUnits[match[2]]; size > 0 && size <= largestSize {
+			return Size(size), nil
+		}
+	}
+	return 0, fmt.Errorf("%s is not a size from 1 byte to %s; write a number of bytes, or one such as 256KiB or 8MiB", Quote(text), ByteSize(largestSize))
+}
+
+// UnmarshalJSON reads a number or a string.
+func (s *Size) UnmarshalJSON(text []byte) (err error) {
+	*s, err = ParseSize(strings.Trim(string(text), `"`))
+	return err
+}
+
+// ByteSize writes a size in the largest unit that divides it.
+func ByteSize(bytes int) string {
+	switch {
+	case bytes >= 1<<20 && bytes%(1<<20) == 0:
+		return strconv.Itoa(bytes>>20) + " MiB"
+	case bytes >= 1<<10 && bytes%(1<<10) == 0:
+		return strconv.Itoa(bytes>>10) + " KiB"
+	}
+	return strconv.Itoa(bytes) + " bytes"
+}

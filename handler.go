@@ -1,0 +1,102 @@
+package waybill
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/handlers/connectors"
+	"github.com/waybill/waybill/schemas/content"
+)
+
+// Handler does the work of a type. Set one field.
+type Handler struct {
+	// HTTP posts each message as a binary-mode CloudEvent.
+	HTTP *Target `yaml:"http"`
+	Exec *Exec   `yaml:"exec"`
+	// Noop succeeds at once.
+	Noop *struct{} `yaml:"noop"`
+	// Func is called for many keys at once, and for one key in order. It should return when
+	// ctx ends. An error is retried, unless it comes from Permanent or Unavailable.
+	Func func(ctx context.Context, m *Message) error `yaml:"-"`
+}
+
+// Exec runs a program for each message, with the content on its standard input.
+type Exec struct {
+	// Command is the program and its arguments. There is no shell.
+	Command []string `yaml:"command"`
+	// Env adds to the environment.
+	Env map[string]string `yaml:"env"`
+}
+
+// Func makes a handler of a function.
+func Func(handle func(ctx context.Context, m *Message) error) Handler { return Handler{Func: handle} }
+
+// Typed makes a handler of a function that takes the content decoded from JSON or XML.
+// Content that does not fit T fails for good.
+func Typed[T any](handle func(ctx context.Context, m *Message, content T) error) Handler {
+	return Func(func(ctx context.Context, m *Message) error {
+		var decoded T
+		if err := decodeContent(m, &decoded); err != nil {
+			return Permanent(fmt.Errorf("the content does not fit %T: %w", decoded, err))
+		}
+		return handle(ctx, m, decoded)
+	})
+}
+
+func decodeContent(m *Message, into any) error {
+	text, err := content.Decode(m.Content, content.CharsetOf(m.ContentType))
+	if err != nil {
+		return err
+	}
+	if content.FormatOf(m.ContentType) == content.XML {
+		decoder := xml.NewDecoder(bytes.NewReader(text))
+		decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
+		return decoder.Decode(into)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	return decoder.Decode(into)
+}
+
+// verdictError is an error that says what is to become of its message.
+type verdictError struct {
+	error
+	verdict domain.Verdict
+}
+
+func (e *verdictError) Unwrap() error { return e.error }
+
+func withVerdict(err error, verdict domain.Verdict) error {
+	if err == nil {
+		return nil
+	}
+	return &verdictError{err, verdict}
+}
+
+// Permanent marks an error that no retry will mend: the message fails at once. It returns nil for nil.
+func Permanent(err error) error { return withVerdict(err, domain.Rejected) }
+
+// Unavailable marks an error that is not the message's fault, such as a database that is down.
+// No attempt is used, and the whole type waits until a probe succeeds. It returns nil for nil.
+func Unavailable(err error) error { return withVerdict(err, domain.Down) }
+
+func goHandler(handle func(context.Context, *Message) error) connectors.Func {
+	return func(ctx context.Context, call *connectors.Call) connectors.Reply {
+		m := newMessage(call)
+		err := handle(ctx, m)
+		reply := m.reply()
+		if err != nil {
+			reply.Verdict, reply.Error = domain.Errored, err.Error()
+		}
+		if marked, is := errors.AsType[*verdictError](err); is {
+			reply.Verdict = marked.verdict
+		}
+		return reply
+	}
+}

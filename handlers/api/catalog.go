@@ -1,0 +1,63 @@
+package api
+
+import (
+	"net/http"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/notify"
+	"github.com/waybill/waybill/schemas"
+)
+
+const schemaType = "application/schema+json"
+
+// BusinessEvent is an entry of the catalog, with its links.
+type BusinessEvent struct {
+	notify.BusinessEvent
+	SchemaURL string `json:"schema_url"`
+	SampleURL string `json:"sample_url"`
+}
+
+func (x *exchange) catalogEntry(e notify.BusinessEvent) BusinessEvent {
+	return BusinessEvent{e, x.link("/schemas/" + schemas.BusinessEventPath(e.ID)), x.link(v1 + "/business-events/" + e.ID + "/sample")}
+}
+
+func (x *exchange) listBusinessEvents() error {
+	entries := make([]BusinessEvent, len(notify.Catalog))
+	for i, e := range notify.Catalog {
+		entries[i] = x.catalogEntry(e)
+	}
+	return answerPage(x, entries, nil)
+}
+
+func (x *exchange) showBusinessEvent() error {
+	e, err := notify.FindBusinessEvent(x.part("id"))
+	return x.answer(x.catalogEntry(e), err)
+}
+
+func (x *exchange) showBusinessEventSchema() error {
+	e, err := notify.FindBusinessEvent(x.part("id"))
+	if err != nil {
+		return err
+	}
+	return x.write(http.StatusOK, schemaType, e.Schema)
+}
+
+func (x *exchange) showBusinessEventSample() error {
+	e, err := notify.FindBusinessEvent(x.part("id"))
+	if err != nil {
+		return err
+	}
+	sample, err := x.Hub.Sample(e.ID)
+	if err != nil {
+		return err
+	}
+	return x.write(http.StatusOK, jsonType, append(sample, '\n'))
+}
+
+func (x *exchange) schema() error {
+	text, err := schemas.Files.ReadFile(x.part("*"))
+	if err != nil {
+		return domain.Refuse(domain.NotFound, "schema_not_found", "there is no schema %s", domain.Quote(x.part("*")))
+	}
+	return x.write(http.StatusOK, schemaType, text)
+}

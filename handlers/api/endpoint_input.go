@@ -1,0 +1,98 @@
+package api
+
+import (
+	"errors"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/notify"
+	"github.com/waybill/waybill/notify/transport"
+)
+
+// endpointChange holds the fields of an endpoint that a request gives.
+type endpointChange struct {
+	Kind        optional[domain.EndpointKind] `json:"kind"`
+	Mode        optional[domain.ContentMode]  `json:"mode"`
+	URL         optional[string]              `json:"url"`
+	Secret      optional[string]              `json:"secret"`
+	Headers     optional[map[string]string]   `json:"headers"`
+	Bearer      optional[string]              `json:"bearer"`
+	OAuth2      optional[transport.OAuth2]    `json:"oauth2"`
+	CAFile      optional[string]              `json:"ca_file"`
+	CA          optional[string]              `json:"ca"`
+	ClientCert  optional[string]              `json:"client_cert"`
+	ClientKey   optional[string]              `json:"client_key"`
+	Retry       optional[retryInput]          `json:"retry"`
+	Timeout     optional[domain.Duration]     `json:"timeout"`
+	Ordered     optional[bool]                `json:"ordered"`
+	Concurrency optional[int]                 `json:"concurrency"`
+	Rate        optional[domain.Rate]         `json:"rate"`
+	Consent     optional[bool]                `json:"consent"`
+	MaxContent  optional[domain.Size]         `json:"max_content"`
+}
+
+type retryInput struct {
+	Delays []domain.Duration `json:"delays"`
+}
+
+type newEndpoint struct {
+	Name string `json:"name"`
+	endpointChange
+	// Activations is nil for the default one, and empty for none.
+	Activations []activationInput `json:"activations"`
+}
+
+type activationInput struct {
+	Event   string          `json:"event"`
+	States  []domain.State  `json:"states"`
+	Company string          `json:"company"`
+	Queues  []string        `json:"queues"`
+	Types   []string        `json:"types"`
+	Filters []domain.Filter `json:"filters"`
+}
+
+func (a *activationInput) activation() domain.Activation {
+	return domain.Activation{Event: a.Event, States: a.States, Company: a.Company, Queues: a.Queues, Types: a.Types, Filters: a.Filters}
+}
+
+func (c *endpointChange) applyTo(spec *notify.Spec) error {
+	settings := &spec.Settings
+	if c.Kind.applyTo(&settings.Kind); c.Kind.given {
+		// The mode follows the kind, unless it is given too.
+		settings.Mode = ""
+	}
+	c.Mode.applyTo(&settings.Mode)
+	c.Timeout.applyTo(&settings.Timeout)
+	c.Concurrency.applyTo(&settings.Concurrency)
+	c.Rate.applyTo(&settings.Rate)
+	c.Consent.applyTo(&settings.Consent)
+	c.MaxContent.applyTo((*domain.Size)(&settings.MaxContent))
+	retry := retryInput{settings.Delays}
+	c.Retry.applyTo(&retry)
+	if settings.Delays = retry.Delays; c.Ordered.given {
+		settings.Ordered = c.Ordered.value == nil || *c.Ordered.value
+	}
+	return c.applyToTarget(&spec.Target)
+}
+
+func (c *endpointChange) applyToTarget(target *transport.Target) error {
+	c.URL.applyTo(&target.URL)
+	c.Secret.applyTo(&target.Secret)
+	c.Headers.applyTo(&target.Headers)
+	c.Bearer.applyTo(&target.Bearer)
+	c.CA.applyTo(&target.CA)
+	c.ClientCert.applyTo(&target.ClientCert)
+	if c.ClientKey.applyTo(&target.ClientKey); c.OAuth2.given {
+		target.OAuth2 = c.OAuth2.value
+	}
+	if !c.CAFile.given {
+		return nil
+	}
+	var path string
+	c.CAFile.applyTo(&path)
+	var err error
+	if target.CA, err = transport.ReadCertificates(path); err != nil {
+		// One answer for every cause, so that the route tells nothing of the server's files.
+		return domain.FieldError("ca_file", errors.New("the server has no file of PEM certificates at this path; give the certificates themselves as ca"))
+	}
+	return nil
+}

@@ -1,0 +1,29 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/waybill/waybill/eventstore"
+)
+
+// Health is the answer to a probe.
+type Health struct {
+	Status string `json:"status"`
+}
+
+func (x *exchange) health() error { return x.json(http.StatusOK, Health{"ok"}) }
+
+// readiness says whether a send would be taken now.
+func (x *exchange) readiness() error {
+	if x.Stopping.Err() != nil {
+		return eventstore.ErrClosed
+	}
+	ctx, cancel := context.WithTimeout(x.ctx, 2*time.Second)
+	defer cancel()
+	if _, err := eventstore.ReadHead(x.Commands.Store.Reader(ctx)); err != nil || x.Commands.Writer.Away() {
+		return eventstore.ErrUnavailable
+	}
+	return x.json(http.StatusOK, Health{"ready"})
+}

@@ -1,0 +1,86 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore"
+	"github.com/waybill/waybill/eventstore/sqldb"
+	"github.com/waybill/waybill/handlers/commands"
+	"github.com/waybill/waybill/handlers/queries"
+	"github.com/waybill/waybill/notify/transport"
+)
+
+// Problem is an error as RFC 9457 describes it.
+type Problem struct {
+	Type       string             `json:"type"`
+	Title      string             `json:"title"`
+	Status     int                `json:"status"`
+	Code       string             `json:"code"`
+	Detail     string             `json:"detail"`
+	Violations []domain.Violation `json:"violations,omitempty"`
+	// Item is the index of the batch's message that is at fault.
+	Item *int `json:"item,omitempty"`
+	// Message is the one whose processing failed.
+	Message *queries.MessageDetail `json:"message,omitempty"`
+	// Queue and Stats are those of the queue that is full.
+	Queue string         `json:"queue,omitempty"`
+	Stats *queries.Stats `json:"stats,omitempty"`
+}
+
+func (p *Problem) Error() string { return p.Detail }
+
+func newProblem(status int, code, detail string) *Problem {
+	return &Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Code: code, Detail: detail}
+}
+
+var statuses = map[domain.ErrorKind]int{
+	domain.Malformed:       http.StatusBadRequest,
+	domain.Invalid:         http.StatusUnprocessableEntity,
+	domain.NotFound:        http.StatusNotFound,
+	domain.Conflict:        http.StatusConflict,
+	domain.TooLarge:        http.StatusRequestEntityTooLarge,
+	domain.Overloaded:      http.StatusTooManyRequests,
+	domain.Unavailable:     http.StatusServiceUnavailable,
+	domain.Unauthenticated: http.StatusUnauthorized,
+	domain.Forbidden:       http.StatusForbidden,
+}
+
+func (x *exchange) problemOf(err error) *Problem {
+	if problem, is := errors.AsType[*Problem](err); is {
+		return problem
+	}
+	refusal := domain.AsRefusal(err)
+	switch {
+	case refusal != nil:
+	case errors.Is(err, sqldb.ErrOutage) || errors.Is(err, context.Canceled) || x.ctx.Err() != nil:
+		refusal = eventstore.ErrUnavailable
+	default:
+		x.Logger.Error("a request failed", "method", x.r.Method, "path", x.r.URL.Path, "error", err)
+		return newProblem(http.StatusInternalServerError, "internal_error", "the server could not do this; its log has the cause")
+	}
+	problem := newProblem(statuses[refusal.Kind], refusal.Code, refusal.Detail)
+	problem.Violations, problem.Item = refusal.Violations, refusal.Item
+	if full, is := errors.AsType[*commands.FullError](err); is {
+		problem.Queue, problem.Stats = full.Queue, x.statsOfFull(full.Queue)
+	}
+	return problem
+}
+
+func (x *exchange) refuse(err error) {
+	problem := x.problemOf(err)
+	switch problem.Status {
+	case http.StatusUnauthorized:
+		x.w.Header()["Www-Authenticate"] = []string{`Bearer realm="Waybill"`, `Basic realm="Waybill"`}
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		x.w.Header().Set("Retry-After", "1")
+	}
+	if x.soap != "" {
+		x.soapFault(problem)
+		return
+	}
+	body, _ := transport.CompactJSON(problem) // it holds only what has been JSON before
+	_ = x.write(problem.Status, "application/problem+json", append(body, '\n'))
+}

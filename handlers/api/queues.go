@@ -1,0 +1,86 @@
+package api
+
+import (
+	"context"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/handlers/commands"
+)
+
+func (x *exchange) listQueues() error {
+	queues, err := x.Queries.Queues(x.ctx, x.caller)
+	return answerPage(x, queues, err)
+}
+
+func (x *exchange) showQueue() error {
+	return x.answer(x.Queries.Queue(x.ctx, x.caller, x.part("queue")))
+}
+
+func onQueue(command func(context.Context, commands.Order, string) error) func(*exchange) error {
+	return func(x *exchange) error {
+		order, err := x.order(&reasoned{})
+		if err == nil {
+			err = command(x.ctx, order, x.part("queue"))
+		}
+		if err != nil {
+			return err
+		}
+		return x.showQueue()
+	}
+}
+
+type queueChange struct {
+	Tasks optional[int] `json:"tasks"`
+	reasoned
+}
+
+func (x *exchange) tuneQueue() error {
+	var change queueChange
+	order, err := x.order(&change)
+	if err != nil {
+		return err
+	} else if !change.Tasks.given {
+		return missingField("tasks")
+	}
+	if err := x.Commands.SetTasks(x.ctx, order, x.part("queue"), change.Tasks.value); err != nil {
+		return err
+	}
+	return x.showQueue()
+}
+
+func (x *exchange) listTypes() error {
+	types, err := x.Queries.Types(x.ctx, x.caller)
+	return answerPage(x, types, err)
+}
+
+func (x *exchange) showType() error { return x.answer(x.Queries.Type(x.ctx, x.caller, x.part("type"))) }
+
+type typeChange struct {
+	Active optional[bool]        `json:"active"`
+	Mode   optional[domain.Mode] `json:"mode"`
+	reasoned
+}
+
+func (x *exchange) tuneType() error {
+	var change typeChange
+	order, err := x.order(&change)
+	if err != nil {
+		return err
+	} else if !change.Active.given && !change.Mode.given {
+		return missingField("active or mode")
+	}
+	if mode := change.Mode.value; mode != nil {
+		if *mode, err = domain.OneOf(string(*mode), domain.Async, domain.Sync); err != nil {
+			return domain.FieldError("mode", err)
+		}
+	}
+	err = x.Commands.TuneType(x.ctx, order, x.part("type"), func(overrides *domain.TypeOverrides) {
+		if change.Mode.applyTo(&overrides.Mode); change.Active.given {
+			overrides.Active = change.Active.value
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return x.showType()
+}

@@ -1,0 +1,174 @@
+// Package api serves Waybill over HTTP.
+//
+// It is internal to Waybill.
+package api
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"runtime/debug"
+	"strings"
+	"sync"
+
+	"github.com/go-chi/chi/v5"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/handlers/access"
+	"github.com/waybill/waybill/handlers/commands"
+	"github.com/waybill/waybill/handlers/processor"
+	"github.com/waybill/waybill/handlers/queries"
+	"github.com/waybill/waybill/notify"
+)
+
+// Options are what a Server works with.
+type Options struct {
+	Commands  *commands.Commands
+	Queries   *queries.Queries
+	Processor *processor.Processor
+	Hub       *notify.Hub
+	Gate      *access.Gate
+	Logger    *slog.Logger
+	// Stopping ends when the server begins to shut down, and with it every wait.
+	Stopping context.Context
+}
+
+// Server is the HTTP API.
+type Server struct {
+	Options
+	router *chi.Mux
+	// memory bounds the bytes of the large request bodies that are held at once.
+	memory *semaphore.Weighted
+	// fullQueues holds a *fullQueue for each queue that has refused a message.
+	fullQueues sync.Map
+}
+
+// New makes a server.
+func New(options Options) *Server {
+	s := &Server{Options: options, router: chi.NewRouter(), memory: semaphore.NewWeighted(bodiesInMemory(options.Commands.Limits))}
+	for _, rt := range s.routes() {
+		s.router.Method(rt.method, rt.path, s.serve(rt))
+	}
+	s.router.NotFound(s.serve(route{needs: anyone, handle: noRoute}))
+	s.router.MethodNotAllowed(s.serve(route{needs: anyone, handle: s.wrongMethod}))
+	return s
+}
+
+// ServeHTTP takes paths with the public URL's prefix and without, since proxies differ in whether they strip it.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	path := r.URL.EscapedPath()
+	if rest, prefixed := strings.CutPrefix(path, s.Gate.PublicURL().EscapedPath()); prefixed && (rest == "" || rest[0] == '/') {
+		path = rest
+	}
+	routing := chi.NewRouteContext()
+	routing.RoutePath = "/" + strings.Trim(path, "/")
+	if r.Method == http.MethodHead {
+		routing.RouteMethod = http.MethodGet
+	}
+	s.router.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), chi.RouteCtxKey, routing)))
+}
+
+// exchange is one request and its answer.
+type exchange struct {
+	*Server
+	w      http.ResponseWriter
+	r      *http.Request
+	ctx    context.Context
+	caller *domain.Caller
+	params *queries.Params
+	// held is the share of the server's memory that the body takes.
+	held int64
+	// soap is the envelope's namespace, if the request is a SOAP call.
+	soap string
+}
+
+func (s *Server) serve(rt route) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		x := &exchange{Server: s, w: w, r: r, ctx: r.Context()}
+		defer x.releaseBody()
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cache-Control", "no-store")
+		x.expectBody()
+		if err := x.run(rt); err != nil {
+			x.refuse(err)
+		}
+	}
+}
+
+func (x *exchange) run(rt route) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	if err := x.admit(rt.needs); err != nil {
+		return err
+	}
+	if limit := x.Commands.Limits.URL; len(x.r.RequestURI) > limit {
+		return domain.Refuse(domain.TooLarge, "limit_exceeded", "the URL is %d bytes long, and the limit is %s (limits.url)", len(x.r.RequestURI), domain.ByteSize(limit))
+	}
+	values, err := url.ParseQuery(x.r.URL.RawQuery)
+	if err != nil {
+		return domain.Refuse(domain.Malformed, "invalid_parameter", "the query cannot be read (%v); percent-encode its values", err)
+	}
+	if x.params = queries.NewParams(values); !rt.takesParams && rt.needs > anyone {
+		if err := x.params.Err(); err != nil {
+			return err
+		}
+	}
+	return rt.handle(x)
+}
+
+func (x *exchange) admit(needs clearance) (err error) {
+	if needs == probe {
+		return nil
+	}
+	if err := x.Gate.Admit(x.r); err != nil || needs == anyone {
+		return err
+	}
+	if x.caller, err = x.Gate.Identify(x.r); err != nil {
+		return err
+	}
+	switch readable := x.caller.Readable(); {
+	case needs == admin && !x.caller.Admin:
+		return domain.Refuse(domain.Forbidden, "forbidden", "%s is not an admin, and this needs one", x.caller.Actor)
+	case needs == reader && readable != nil && len(readable) == 0:
+		return domain.Refuse(domain.Forbidden, "forbidden", "%s lacks the right read on any queue", x.caller.Actor)
+	}
+	return nil
+}
+
+// part returns a variable part of the path.
+func (x *exchange) part(name string) string {
+	escaped := chi.URLParam(x.r, name)
+	if text, err := url.PathUnescape(escaped); err == nil {
+		return text
+	}
+	return escaped
+}
+
+func (x *exchange) messageID() domain.MessageID { return domain.MessageID(x.part("id")) }
+
+// link returns the public URL of a path.
+func (s *Server) link(path string) string { return s.Gate.PublicURL().String() + path }
+
+func noRoute(x *exchange) error {
+	return domain.Refuse(domain.NotFound, "route_not_found", "there is no route %s; the API is under %s, and /openapi.json lists it", domain.Quote(x.r.URL.Path), v1)
+}
+
+func (s *Server) wrongMethod(x *exchange) error {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+		if s.router.Match(chi.NewRouteContext(), method, chi.RouteContext(x.ctx).RoutePath) {
+			allowed = append(allowed, method)
+		}
+	}
+	if len(allowed) == 0 {
+		return noRoute(x)
+	}
+	x.w.Header().Set("Allow", strings.Join(allowed, ", "))
+	return newProblem(http.StatusMethodNotAllowed, "method_not_allowed", "this route takes "+strings.Join(allowed, ", ")+", and not "+domain.Quote(x.r.Method))
+}

@@ -1,0 +1,135 @@
+package waybill
+
+import (
+	"context"
+	"time"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/handlers/commands"
+	"github.com/waybill/waybill/handlers/queries"
+)
+
+// State is where a message stands.
+type State string
+
+// A message that is running, or waiting for a retry, is Queued. Failed means that no attempt is left.
+const (
+	Queued    State = "Queued"
+	Processed State = "Processed"
+	Failed    State = "Failed"
+	Canceled  State = "Canceled"
+)
+
+// Draft is a message to send. Only Type and Content are required.
+type Draft struct {
+	Type    string
+	Content []byte
+	// ContentType is detected if it is empty.
+	ContentType string
+	// Queue is the type's first if it is empty, and Key is then taken from the content.
+	Queue, Key string
+	// IdempotencyKey makes a repeated send answer with the first one's receipt.
+	IdempotencyKey           string
+	Version, Detail, Process string
+	NotBefore, ExpiresAt     time.Time
+	Source, Destination      Party
+}
+
+func (d *Draft) internal() commands.Draft {
+	return commands.Draft{
+		Type: d.Type, Queue: d.Queue, Key: d.Key, IdempotencyKey: d.IdempotencyKey, Version: d.Version, Detail: d.Detail, Process: d.Process,
+		NotBefore: domain.TimeOf(d.NotBefore), ExpiresAt: domain.TimeOf(d.ExpiresAt),
+		Source: domain.Party(d.Source), Destination: domain.Party(d.Destination), Content: d.Content, ContentType: d.ContentType,
+	}
+}
+
+// Receipt says that a message is on disk.
+type Receipt struct {
+	ID    string
+	State State
+	// Position is the message's place in the log.
+	Position int64
+	// Duplicate is set if the message is the one that an earlier send made.
+	Duplicate bool
+}
+
+func receiptOf(r commands.Receipt) Receipt {
+	return Receipt{ID: string(r.ID), State: State(r.State), Position: r.Position, Duplicate: r.Duplicate}
+}
+
+// Error is a refusal. Nothing was changed, unless its Code is outcome_unknown.
+type Error struct {
+	// Code is the same as the HTTP API's, such as unknown_type or queue_full.
+	Code   string
+	Detail string
+	// Temporary is set if the same call may succeed later.
+	Temporary bool
+}
+
+func (e *Error) Error() string { return e.Detail }
+
+func publicError(err error) error {
+	if refusal := domain.AsRefusal(err); refusal != nil {
+		return &Error{Code: refusal.Code, Detail: refusal.Detail, Temporary: refusal.Kind == domain.Overloaded || refusal.Kind == domain.Unavailable}
+	}
+	return err
+}
+
+// Send returns once the message is on disk. It does not wait for the outcome, whatever the type's mode.
+func (w *Waybill) Send(ctx context.Context, draft Draft) (Receipt, error) {
+	receipt, err := w.commands.Send(ctx, domain.LocalCaller, new(draft.internal()))
+	return receiptOf(receipt), publicError(err)
+}
+
+// SendBatch accepts all of the messages, in their order, or none.
+func (w *Waybill) SendBatch(ctx context.Context, drafts []Draft) ([]Receipt, error) {
+	internal := make([]commands.Draft, len(drafts))
+	for i := range drafts {
+		internal[i] = drafts[i].internal()
+	}
+	batch, err := w.commands.SendBatch(ctx, domain.LocalCaller, internal)
+	if err != nil {
+		return nil, publicError(err)
+	}
+	receipts := make([]Receipt, len(batch.Items))
+	for i, item := range batch.Items {
+		receipts[i] = receiptOf(item)
+	}
+	return receipts, nil
+}
+
+// Status is where a message stands.
+type Status struct {
+	ID       string
+	State    State
+	Attempts int
+	// Error is that of the last attempt.
+	Error string
+	// Waiting says why a Queued message waits, and BlockedBy for which other message.
+	Waiting, BlockedBy string
+	Result             []byte
+}
+
+// Status says where a message stands now.
+func (w *Waybill) Status(ctx context.Context, id string) (Status, error) {
+	m, err := w.queries.Message(ctx, domain.LocalCaller, domain.MessageID(id), queries.Moment{})
+	if err != nil {
+		return Status{}, publicError(err)
+	}
+	status := Status{ID: id, State: State(m.State), Attempts: m.Attempts, Error: m.Error, Result: m.ResultBytes}
+	if m.Waiting != nil {
+		if status.Waiting = string(m.Waiting.Reason); m.Waiting.BlockedBy != nil {
+			status.BlockedBy = string(*m.Waiting.BlockedBy)
+		}
+	}
+	return status, nil
+}
+
+// Wait returns a message's status once it has an outcome. It returns one that is still Queued
+// at ctx's deadline, and at once if the message is behind a Failed one or its queue is paused.
+func (w *Waybill) Wait(ctx context.Context, id string) (Status, error) {
+	if _, err := w.queries.AwaitOutcomes(ctx, domain.MessageID(id)); err != nil {
+		return Status{}, publicError(err)
+	}
+	return w.Status(context.WithoutCancel(ctx), id)
+}

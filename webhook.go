@@ -1,0 +1,78 @@
+package waybill
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/notify/transport"
+)
+
+// Webhook is a delivery whose signature has been verified.
+type Webhook struct {
+	// ID is the same on every retry, resend and replay, so a receiver can drop repeats by it.
+	ID string
+	// Type is the business event, such as waybill.message.processed.
+	Type            string
+	Source, Subject string
+	Time            time.Time
+	Data            json.RawMessage
+}
+
+// largestWebhook is far above what an endpoint sends with its default max_content.
+const largestWebhook = 64 << 20
+
+// ParseWebhook verifies and reads a delivery, structured or binary. It refuses one that is signed
+// with none of the secrets, or not within the last five minutes. In binary mode the signature
+// covers only ID and Data.
+func ParseWebhook(r *http.Request, secrets ...string) (*Webhook, error) {
+	body, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, largestWebhook))
+	if err != nil {
+		return nil, fmt.Errorf("read the webhook: %w", err)
+	}
+	id, err := transport.Verify(r.Header, body, time.Now(), secrets...)
+	if err != nil {
+		return nil, err
+	}
+	events, batch, err := transport.Decode(r.Header, body)
+	if err != nil {
+		return nil, publicError(err)
+	} else if batch || events[0].ID() != id {
+		return nil, errors.New("the request is not the one event whose id was signed")
+	}
+	e := events[0]
+	return &Webhook{ID: id, Type: e.Type(), Source: e.Source(), Subject: e.Subject(), Time: e.Time(), Data: e.Data()}, nil
+}
+
+// MessageProcessed holds the main fields of the business event waybill.message.processed.
+type MessageProcessed struct {
+	// ControlNumber is the outcome's position in the log.
+	ControlNumber int64
+	MessageID     string `json:"MessageId"`
+	Queue         string `json:"MessageQueue"`
+	Type          string `json:"MessageType"`
+	Key           string `json:"MessageKey"`
+	Company       string `json:"BusinessEventLegalEntity"`
+	// State is the message's after the attempt, and Result the attempt's own.
+	State   State  `json:"MessageState"`
+	Result  State  `json:"MessageProcessingResult"`
+	Attempt int    `json:"MessageAttempt"`
+	Infolog string `json:"MessageInfolog"`
+	// Content is empty if ContentOmitted is set: it was binary, or too large.
+	Content        string `json:"MessageContent"`
+	ContentOmitted bool   `json:"MessageContentOmitted"`
+	PageURL        string `json:"MessageProcessorMessagePageUrl"`
+}
+
+// MessageProcessed reads the data of a waybill.message.processed event, and refuses any other.
+func (w *Webhook) MessageProcessed() (*MessageProcessed, error) {
+	if w.Type != domain.MessageProcessedEvent {
+		return nil, fmt.Errorf("the event is a %s, and not a %s", w.Type, domain.MessageProcessedEvent)
+	}
+	processed := &MessageProcessed{}
+	return processed, json.Unmarshal(w.Data, processed)
+}
