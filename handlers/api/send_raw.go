@@ -34,10 +34,13 @@ func (x *exchange) sendRaw() error {
 	return x.take(intake{drafts: []commands.Draft{d}, accepted: http.StatusAccepted})
 }
 
-// soapVersion returns the namespace in which to answer, or nothing if the request is not SOAP.
+// soapVersion returns the namespace in which to answer, or nothing if the request is not SOAP or asks for JSON.
 // The headers speak for a body that is too broken to.
 func soapVersion(header http.Header, body []byte) string {
 	contentType := header.Get("Content-Type")
+	if header.Get("Accept") == jsonType {
+		return ""
+	}
 	if namespace := content.SOAPNamespace(body, contentType); namespace != "" {
 		return namespace
 	}

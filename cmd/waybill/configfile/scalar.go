@@ -1,0 +1,98 @@
+package configfile
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/goccy/go-yaml/ast"
+
+	"github.com/waybill/waybill/domain"
+)
+
+// text returns a scalar as it was written, so that 007 and 1.10 keep their digits.
+func text(node ast.Node) (string, bool) {
+	switch n := node.(type) {
+	case *ast.LiteralNode:
+		return n.Value.Value, true
+	case *ast.StringNode:
+		return n.Value, true
+	case ast.ScalarNode:
+		return n.GetToken().Value, true
+	}
+	return "", false
+}
+
+var reference = regexp.MustCompile(`\$?\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
+
+// expand replaces each ${NAME} from the environment. $${NAME} stands for the text ${NAME}.
+func (w *walker) expand(value string, at field) (expanded string, err error) {
+	expanded = reference.ReplaceAllStringFunc(value, func(match string) string {
+		if strings.HasPrefix(match, "$$") {
+			return match[1:]
+		}
+		name := match[2 : len(match)-1]
+		found, set := os.LookupEnv(name)
+		if !set {
+			err = fmt.Errorf("the environment variable %s is not set", name)
+		} else if at.has("secret") {
+			w.file.Config.SecretEnv = append(w.file.Config.SecretEnv, name)
+		}
+		return found
+	})
+	return expanded, err
+}
+
+func (w *walker) fillScalar(into reflect.Value, node ast.Node, at field) error {
+	value, isScalar := text(node)
+	if !isScalar {
+		return errors.New("it must be a single value, and not a list or a mapping")
+	}
+	value, err := w.expand(value, at)
+	if err != nil {
+		return err
+	}
+	var number int64
+	switch {
+	case into.Kind() == reflect.String:
+		into.SetString(value)
+		return nil
+	case into.Kind() == reflect.Bool:
+		truth, known := booleans[strings.ToLower(value)]
+		if into.SetBool(truth); !known {
+			return fmt.Errorf("%s is neither true nor false", domain.Quote(value))
+		}
+		return nil
+	case into.Type() == reflect.TypeFor[time.Duration]():
+		number, err = duration(value, at)
+	case at.has("size"):
+		var size domain.Size
+		size, err = domain.ParseSize(value)
+		number = int64(size)
+	default:
+		if number, err = strconv.ParseInt(strings.ReplaceAll(value, "_", ""), 10, 32); err != nil || number < 1 {
+			err = fmt.Errorf("%s is not a whole number from 1 up", domain.Quote(value))
+		}
+	}
+	into.SetInt(number)
+	return err
+}
+
+var booleans = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
+
+// duration makes a written zero the shortest time there is, since a zero field means the default.
+func duration(value string, at field) (int64, error) {
+	if value == "never" && at.has("never") {
+		return -1, nil
+	}
+	d, err := domain.ParseDuration(value)
+	if err == nil && d == 0 && !at.has("zero") {
+		err = errors.New("it must be more than zero")
+	}
+	return int64(max(d, time.Nanosecond)), err
+}

@@ -1,0 +1,154 @@
+// Package demo runs a small factory's day through Waybill. It uses the root package as any program would.
+//
+// It is internal to Waybill.
+package demo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/waybill/waybill"
+)
+
+// Options say how to run the demo.
+type Options struct {
+	Listener net.Listener
+	Out      io.Writer
+	// Once ends the demo with the day.
+	Once bool
+	// Program is how the user calls waybill.
+	Program string
+	// Safe makes text fit for a terminal.
+	Safe func(string) string
+}
+
+type demo struct {
+	Options
+	dir      string
+	factory  *factory
+	receiver *receiver
+	node     *waybill.Waybill
+}
+
+// Run runs the day, and then serves until ctx ends. It leaves nothing behind.
+func Run(ctx context.Context, options Options) (err error) {
+	d := &demo{Options: options, factory: newFactory()}
+	if d.dir, err = os.MkdirTemp("", "waybill-demo-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(d.dir)
+	if d.receiver, err = startReceiver(ctx); err != nil {
+		return err
+	}
+	defer d.receiver.server.Close()
+	d.node, err = waybill.New(ctx, waybill.Config{
+		Listen: d.Listener.Addr().String(), Dir: d.dir, Logger: slog.New(slog.DiscardHandler), ShutdownTimeout: time.Second,
+		Queues:    map[string]waybill.Queue{queue: {Label: "Manufacturing execution", Retry: waybill.Retry{Attempts: 3, Delay: 200 * time.Millisecond}}},
+		Types:     d.factory.types(),
+		Endpoints: map[string]waybill.Endpoint{"shop-floor": {Target: waybill.Target{URL: d.receiver.url, Secret: d.receiver.secret}}},
+	})
+	if err != nil {
+		return err
+	}
+	served := make(chan error, 1)
+	go func() { served <- d.node.Serve(ctx, d.Listener) }()
+	if err = d.show(ctx); ctx.Err() != nil {
+		err = nil
+	}
+	return cmp.Or(err, d.node.Close(), <-served)
+}
+
+func (d *demo) say(format string, args ...any) { fmt.Fprintf(d.Out, format+"\n", args...) }
+
+func (d *demo) show(ctx context.Context) error {
+	drafts, err := day()
+	if err != nil {
+		return err
+	}
+	d.say("A factory reports its day: %d production orders, each with a start, a picking list, a route card,\na report as finished and an end. The %d messages arrive interleaved, and 8 tasks work at once.\n", orders, len(drafts))
+	began := time.Now()
+	receipts, err := d.node.SendBatch(ctx, drafts)
+	if err != nil {
+		return err
+	}
+	byState, retried := map[waybill.State][]waybill.Status{}, 0
+	for _, receipt := range receipts {
+		status, err := d.node.Wait(ctx, receipt.ID)
+		if err != nil {
+			return err
+		}
+		if byState[status.State] = append(byState[status.State], status); status.Attempts > 1 {
+			retried++
+		}
+	}
+	outcomes := len(receipts) - len(byState[waybill.Queued])
+	alert, err := d.awaitWebhooks(ctx, outcomes)
+	if err != nil {
+		return err
+	}
+	ended, outOfOrder := d.factory.progress()
+	d.say("  %3d Processed, %d of them after a retry. %d orders ended, and %d messages came out of order.", len(byState[waybill.Processed]), retried, ended, outOfOrder)
+	d.say("  %3d Failed: %s.", len(byState[waybill.Failed]), byState[waybill.Failed][0].Error)
+	d.say("  %3d Queued, blocked behind it: the rest of order %s. No other order waited.", len(byState[waybill.Queued]), mistypedOrder)
+	d.say("  %3d signed CloudEvents reached a local webhook receiver. All of this took %s.\n", outcomes, time.Since(began).Round(10*time.Millisecond))
+	d.say("The webhook for the failure said:\n  MessageState    %s\n  MessageType     %s\n  MessageKey      %s\n  MessageInfolog  %s\n",
+		alert.State, alert.Type, alert.Key, strings.ReplaceAll(alert.Infolog, "\n", "\n                  "))
+	if d.Once {
+		d.say("Next: run `%s demo` without --once to mend that order, or `%[1]s init` to start on your own.", d.Program)
+		return nil
+	}
+	return d.keepServing(ctx, alert)
+}
+
+// awaitWebhooks returns the event of the message that failed.
+func (d *demo) awaitWebhooks(ctx context.Context, outcomes int) (alert *waybill.MessageProcessed, _ error) {
+	for seen := map[int64]bool{}; len(seen) < outcomes; {
+		select {
+		case e := <-d.receiver.events:
+			if seen[e.ControlNumber] = true; e.State == waybill.Failed {
+				alert = e
+			}
+		case <-time.After(time.Minute):
+			return nil, fmt.Errorf("only %d of %d webhooks arrived", len(seen), outcomes)
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	if alert == nil {
+		return nil, errors.New("no webhook told of the failure")
+	}
+	return alert, nil
+}
+
+func (d *demo) keepServing(ctx context.Context, alert *waybill.MessageProcessed) error {
+	corrected := filepath.Join(d.dir, "corrected.json")
+	if err := os.WriteFile(corrected, []byte(strings.Replace(alert.Content, wrongItem, rightItem, 1)), 0o600); err != nil {
+		return err
+	}
+	program := d.Program
+	if d.node.URL() != "http://127.0.0.1:8080" {
+		program += " --url " + d.node.URL()
+	}
+	d.say("Waybill is serving at %s. In another terminal, see what failed and what waits:", d.node.URL())
+	d.say("  %s messages list --key '%s'\n  %[1]s messages log %[3]s", program, alert.Key, alert.MessageID)
+	d.say("Correct the item to %s, and watch the order go through here:", rightItem)
+	d.say("  %s messages edit %s %s\n  %[1]s messages queue %[2]s\n", program, alert.MessageID, corrected)
+	d.say("Ctrl-C ends the demo and removes its store.")
+	for {
+		select {
+		case e := <-d.receiver.events:
+			d.say("  webhook: %s", d.Safe(fmt.Sprintf("%-9s %s %s", e.State, e.Key, e.Type)))
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}

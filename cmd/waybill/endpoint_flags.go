@@ -1,0 +1,139 @@
+package main
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/notify/transport"
+)
+
+// endpointFlag gives one field of an endpoint. An empty value resets the field.
+type endpointFlag struct {
+	name, field, usage string
+	parse              func(string) (any, error)
+}
+
+func asText(text string) (any, error)   { return text, nil }
+func asNumber(text string) (any, error) { return strconv.Atoi(text) }
+func asBool(text string) (any, error)   { return strconv.ParseBool(text) }
+func asPEM(path string) (any, error)    { return transport.ReadPEM(path) }
+
+func asDelays(text string) (any, error) {
+	delays := []string{}
+	if text != "none" {
+		delays = strings.Split(strings.ReplaceAll(text, " ", ""), ",")
+	}
+	return fields{"delays": delays}, nil
+}
+
+var endpointFlags = []endpointFlag{
+	{"kind", "kind", "https or power-automate", asText},
+	{"mode", "mode", "structured or binary", asText},
+	{"secret", "secret", "the signing secret (default: a new one)", asText},
+	{"bearer", "bearer", "a bearer token to send", asText},
+	{"ca-file", "ca", "a PEM file of authorities to trust", asPEM},
+	{"cert-file", "client_cert", "a PEM file with a client certificate", asPEM},
+	{"key-file", "client_key", "a PEM file with its key", asPEM},
+	{"retry-delays", "retry", "the waits between attempts, such as 5s,5m,1h, or none", asDelays},
+	{"timeout", "timeout", "how long one request may take", asText},
+	{"ordered", "ordered", "false to let one key's events overtake each other", asBool},
+	{"concurrency", "concurrency", "the most requests at once", asNumber},
+	{"rate", "rate", "the most requests, such as 10/s or 600/m", asText},
+	{"consent", "consent", "true to ask the receiver's consent first", asBool},
+	{"max-content", "max_content", "the most content that an event carries, such as 256KiB", asText},
+}
+
+var oauth2Fields = []string{"token_url", "client_id", "client_secret", "scope"}
+
+func oauth2Flag(field string) string { return "oauth2-" + strings.ReplaceAll(field, "_", "-") }
+
+// addEndpointFlags returns the reader of the flags that it adds.
+func addEndpointFlags(cmd *cobra.Command) func() (fields, error) {
+	flags := cmd.Flags()
+	for _, f := range endpointFlags {
+		flags.String(f.name, "", f.usage)
+	}
+	for _, field := range oauth2Fields {
+		flags.String(oauth2Flag(field), "", "the "+field+" for OAuth2 client credentials")
+	}
+	headers := flags.StringArray("header", nil, "an extra header, as 'Name: value'")
+	return func() (body fields, err error) {
+		body = fields{}
+		for _, f := range endpointFlags {
+			if flag := flags.Lookup(f.name); flag.Changed && flag.Value.String() == "" {
+				body[f.field] = nil
+			} else if flag.Changed {
+				if body[f.field], err = f.parse(flag.Value.String()); err != nil {
+					return nil, wrongUsage("--%s cannot be %s: %w", f.name, domain.Quote(flag.Value.String()), err)
+				}
+			}
+		}
+		oauth2 := fields{}
+		for _, field := range oauth2Fields {
+			if flag := flags.Lookup(oauth2Flag(field)); flag.Value.String() != "" {
+				oauth2[field], body["oauth2"] = flag.Value.String(), oauth2
+			} else if _, given := body["oauth2"]; flag.Changed && !given {
+				body["oauth2"] = nil
+			}
+		}
+		if flags.Changed("header") {
+			body["headers"], err = parseHeaders(*headers)
+		}
+		return body, err
+	}
+}
+
+func parseHeaders(lines []string) (map[string]string, error) {
+	headers := map[string]string{}
+	for _, line := range lines {
+		name, value, found := strings.Cut(line, ":")
+		if found {
+			headers[strings.TrimSpace(name)] = strings.TrimSpace(value)
+		} else if line != "" {
+			return nil, wrongUsage("--header takes 'Name: value'")
+		}
+	}
+	return headers, nil
+}
+
+func (r *remote) createEndpointCommand() *cobra.Command {
+	var read func() (fields, error)
+	var activation activationFlags
+	cmd := command("create NAME URL", "Make an endpoint with one activation, and print its secret", func(cmd *cobra.Command, args []string) error {
+		body, err := read()
+		if err != nil {
+			return err
+		}
+		first, err := activation.fields()
+		if err != nil {
+			return err
+		}
+		body["name"], body["url"], body["activations"] = args[0], args[1], []fields{first}
+		return call(cmd, r, withBody(http.MethodPost, "/endpoints", body), showEndpoint)
+	})
+	read = addEndpointFlags(cmd)
+	activation.add(cmd)
+	return cmd
+}
+
+func (r *remote) setEndpointCommand() *cobra.Command {
+	var read func() (fields, error)
+	cmd := command("set NAME [URL]", "Change an endpoint; an empty value resets a setting", func(cmd *cobra.Command, args []string) error {
+		body, err := read()
+		switch {
+		case err != nil:
+			return err
+		case len(args) > 1:
+			body["url"] = args[1]
+		case len(body) == 0:
+			return wrongUsage("give a new URL or a setting to change")
+		}
+		return call(cmd, r, withBody(http.MethodPatch, route("/endpoints/{}", args[:1]), body), showEndpoint)
+	})
+	read = addEndpointFlags(cmd)
+	return cmd
+}

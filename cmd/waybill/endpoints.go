@@ -1,0 +1,116 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/spf13/cobra"
+
+	"github.com/waybill/waybill/cmd/waybill/client"
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/handlers/api"
+	"github.com/waybill/waybill/handlers/queries"
+	"github.com/waybill/waybill/notify"
+)
+
+func (r *remote) endpointsCommand() *cobra.Command {
+	return group("endpoints", "Manage where webhooks go",
+		list(r, "list", "List the endpoints", "/endpoints", []any{"NAME", "KIND", "HOST", "STATE", "PENDING", "DELIVERED", "FAILED"},
+			func(e *queries.Endpoint) []any {
+				return []any{e.Name, e.Kind, e.URL, e.State, e.Deliveries.Pending, e.Deliveries.Delivered, e.Deliveries.Failed}
+			}),
+		get(r, "show NAME", "Show an endpoint", "/endpoints/{}", showEndpoint),
+		r.createEndpointCommand(),
+		r.setEndpointCommand(),
+		r.remove("delete NAME", "Delete an endpoint; its Pending deliveries become Failed", "/endpoints/{}"),
+		r.testEndpointCommand(),
+		verb(r, "pause NAME", "Hold an endpoint's deliveries back", "/endpoints/{}/pause", showEndpoint),
+		verb(r, "resume NAME", "End a pause, or enable an endpoint that was disabled", "/endpoints/{}/resume", showEndpoint),
+		get(r, "secret NAME", "Print the signing secret that was made for an endpoint of the config", "/endpoints/{}/secret", showSecret),
+		r.rotateSecretCommand(),
+		r.replayCommand(),
+		verb(r, "resend-failed NAME", "Send all Failed deliveries again", "/endpoints/{}/resend-failed", func(resent api.Resent) {
+			fmt.Printf("Queued %s.\n", count(resent.Deliveries, "delivery"))
+		}),
+	)
+}
+
+func showEndpoint(e queries.Endpoint) {
+	t := newTable()
+	t.field("Name", e.Name)
+	t.field("State", e.State)
+	t.field("Disabled because", e.DisabledReason)
+	t.field("Failing since", e.FailingSince)
+	t.field("Quiet until", e.QuietUntil)
+	t.field("Kind", fmt.Sprintf("%s, %s mode", e.Kind, e.Mode))
+	t.field("Host", e.URL)
+	t.field("Defined in", map[bool]string{true: "the config file", false: "the log"}[e.Declared])
+	t.field("Retry delays", e.Retry.Delays)
+	t.field("Timeout", e.Timeout)
+	t.field("Ordered", e.Ordered)
+	t.field("Concurrency", e.Concurrency)
+	t.field("Rate", e.Rate)
+	t.field("Headers", e.HeaderNames)
+	t.field("Credentials", e.Credentials)
+	t.field("Deliveries", fmt.Sprintf("%d pending, %d delivered, %d failed", e.Deliveries.Pending, e.Deliveries.Delivered, e.Deliveries.Failed))
+	for _, a := range e.Activations {
+		t.field("Activation "+a.ID, describeActivation(&a))
+	}
+	if e.Secret != "" {
+		t.field("Secret, shown only now", e.Secret)
+	}
+	t.flush()
+}
+
+func showSecret(s api.Secret) { fmt.Println(safe(s.Secret)) }
+
+func (r *remote) testEndpointCommand() *cobra.Command {
+	var event string
+	cmd := command("test NAME", "Send an endpoint a sample event now", func(cmd *cobra.Command, args []string) error {
+		body, err := r.client().Do(cmd.Context(), withBody(http.MethodPost, route("/endpoints/{}/test", args), fields{"event": event}))
+		d, err := client.Decode[queries.Delivery](body, err)
+		switch {
+		case err != nil:
+			return err
+		case r.json:
+			printBytes(body)
+		default:
+			showDelivery(d)
+		}
+		if d.State != domain.Delivered {
+			return fmt.Errorf("the test event was not delivered: %s", d.Error)
+		}
+		return nil
+	})
+	cmd.Flags().StringVar(&event, "event", "", "the business event (default waybill.message.processed)")
+	return cmd
+}
+
+func (r *remote) rotateSecretCommand() *cobra.Command {
+	var overlap string
+	cmd := command("rotate-secret NAME", "Give an endpoint a new signing secret, and print it", func(cmd *cobra.Command, args []string) error {
+		return call(cmd, r, withBody(http.MethodPost, route("/endpoints/{}/rotate-secret", args), fields{"overlap": overlap}), showSecret)
+	})
+	cmd.Flags().StringVar(&overlap, "overlap", "24h", "how long the old secret signs too")
+	return cmd
+}
+
+func (r *remote) replayCommand() *cobra.Command {
+	var after int64
+	var since, reason string
+	cmd := command("replay NAME", "Send an endpoint the past events that its activations cover", func(cmd *cobra.Command, args []string) error {
+		body := fields{"after": after, "reason": reason}
+		if since != "" {
+			body = fields{"since": since, "reason": reason}
+		}
+		return call(cmd, r, withBody(http.MethodPost, route("/endpoints/{}/replay", args), body), func(done notify.Replayed) {
+			fmt.Printf("Queued %s, from the log after position %d and through %d.\n", count(done.Deliveries, "delivery"), done.After, done.Through)
+		})
+	})
+	cmd.Flags().Int64Var(&after, "after", 0, "begin after this position; 0 for everything")
+	cmd.Flags().StringVar(&since, "since", "", "begin at this time")
+	cmd.Flags().StringVar(&reason, "reason", "", "why, for the audit log")
+	cmd.MarkFlagsOneRequired("after", "since")
+	cmd.MarkFlagsMutuallyExclusive("after", "since")
+	return cmd
+}

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/cloudevents/sdk-go/v2/event"
+	"github.com/spf13/cobra"
+
+	"github.com/waybill/waybill"
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/notify/transport"
+)
+
+func listenCommand() *cobra.Command {
+	var address string
+	receiver := &receiver{}
+	cmd := command("listen", "Receive webhooks on this machine, verify them and print them", func(cmd *cobra.Command, _ []string) error {
+		receiver.secret = cmp.Or(receiver.secret, os.Getenv("WAYBILL_WEBHOOK_SECRET"))
+		receiver.json, _ = cmd.Flags().GetBool("json")
+		if _, err := transport.ParseSecret(receiver.secret); err != nil && receiver.secret != "" {
+			return wrongUsage("--secret: %w", err)
+		}
+		listener, err := new(net.ListenConfig).Listen(cmd.Context(), "tcp", address)
+		if err != nil {
+			return fmt.Errorf("%w; choose another address with --listen", err)
+		}
+		fmt.Fprintf(os.Stderr, "Listening for webhooks at http://%s/\n", listener.Addr())
+		if receiver.secret == "" {
+			fmt.Fprintln(os.Stderr, "Signatures are not verified: give --secret, which `waybill endpoints secret NAME` prints.")
+		}
+		server := &http.Server{Handler: receiver, ReadTimeout: 30 * time.Second}
+		defer context.AfterFunc(cmd.Context(), func() { _ = server.Close() })()
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return nil
+	})
+	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:9090", "the address to listen on")
+	cmd.Flags().StringVar(&receiver.secret, "secret", "", "the endpoint's signing secret (default $WAYBILL_WEBHOOK_SECRET)")
+	return cmd
+}
+
+type receiver struct {
+	secret   string
+	json     bool
+	printing sync.Mutex
+}
+
+func (l *receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if origin := r.Header.Get("WebHook-Request-Origin"); r.Method == http.MethodOptions && origin != "" {
+		w.Header().Set("WebHook-Allowed-Origin", origin)
+		return
+	}
+	events, status, err := l.read(w, r)
+	l.printing.Lock()
+	defer l.printing.Unlock()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "refused a request:", safe(err.Error()))
+		http.Error(w, err.Error(), status)
+		return
+	}
+	for _, e := range events {
+		l.print(e)
+	}
+	w.WriteHeader(http.StatusNoContent)
+}
+
+func (l *receiver) read(w http.ResponseWriter, r *http.Request) ([]*event.Event, int, error) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, 64<<20))
+	if err != nil {
+		return nil, http.StatusBadRequest, err
+	}
+	if l.secret != "" {
+		if _, err := transport.Verify(r.Header, body, time.Now(), l.secret); err != nil {
+			return nil, http.StatusUnauthorized, err
+		}
+	}
+	events, _, err := transport.Decode(r.Header, body)
+	return events, http.StatusBadRequest, err
+}
+
+func (l *receiver) print(e *event.Event) {
+	if l.json {
+		_, structured, _ := transport.Encode(e, domain.Structured) // it has been validated
+		printBytes(append(structured, '\n'))
+		return
+	}
+	line := fmt.Sprintf("%s  %s  %s  %s", e.Time().UTC().Format(time.RFC3339), map[bool]string{true: "unverified", false: "verified"}[l.secret == ""], e.Type(), e.Subject())
+	var m waybill.MessageProcessed
+	if e.Type() == domain.MessageProcessedEvent && json.Unmarshal(e.Data(), &m) == nil {
+		line += fmt.Sprintf("  %s  %s  %s  %s", m.State, m.Type, m.Key, brief(m.Infolog))
+	}
+	fmt.Println(safe(line))
+}

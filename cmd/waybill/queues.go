@@ -1,0 +1,106 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/handlers/queries"
+)
+
+func (r *remote) queuesCommand() *cobra.Command {
+	return group("queues", "See, pause and tune queues",
+		list(r, "list", "List the queues with their counts", "/queues", []any{"NAME", "STATUS", "TASKS", "QUEUED", "PROCESSED", "FAILED", "CANCELED", "BLOCKED KEYS"},
+			func(q *queries.Queue) []any {
+				if q.Counts == nil || q.Stats == nil {
+					return []any{q.Name, queueStatus(q), q.Tasks}
+				}
+				return []any{q.Name, queueStatus(q), q.Tasks, q.Counts.Queued, q.Counts.Processed, q.Counts.Failed, q.Counts.Canceled, q.Stats.BlockedKeys}
+			}),
+		get(r, "show QUEUE", "Show a queue's settings and statistics", "/queues/{}", showQueue),
+		verb(r, "pause QUEUE", "Start no more attempts; messages are still accepted", "/queues/{}/pause", showQueue),
+		verb(r, "resume QUEUE", "End a pause", "/queues/{}/resume", showQueue),
+		override(r, "set QUEUE", "Change a queue's settings while it runs", "/queues/{}", showQueue,
+			setting{"tasks", "how many bundles run at once", asNumber}),
+	)
+}
+
+func queueStatus(q *queries.Queue) string {
+	switch {
+	case q.Paused:
+		return "paused"
+	case q.Full:
+		return "full"
+	case q.Stalled:
+		return "stalled"
+	}
+	return "running"
+}
+
+func showQueue(q queries.Queue) {
+	t := newTable()
+	t.field("Name", q.Name)
+	t.field("Label", q.Label)
+	t.field("Status", queueStatus(&q))
+	t.field("Paused by", q.PausedBy)
+	t.field("Tasks", fmt.Sprint(q.Tasks, overridden(q.Overrides.Tasks != 0)))
+	t.field("Bundle size", q.BundleSize)
+	t.field("Ordering", q.Ordering)
+	t.field("On failure", q.OnFailure)
+	t.field("Retry", fmt.Sprintf("%s, %s to %s apart", count(q.Retry.Attempts, "attempt"), q.Retry.Delay, q.Retry.MaxDelay))
+	t.field("Timeout", fmt.Sprintf("%s, then %s", q.Timeout, q.OnTimeout))
+	t.field("Capacity", q.Capacity)
+	if c, s := q.Counts, q.Stats; c != nil && s != nil {
+		t.field("Messages", fmt.Sprintf("%d queued, %d processed, %d failed, %d canceled", c.Queued, c.Processed, c.Failed, c.Canceled))
+		t.field("Running", s.Delivering)
+		t.field("Scheduled", s.Scheduled)
+		t.field("Blocked keys", s.BlockedKeys)
+		t.field("Oldest waiting", domain.Duration(time.Duration(s.OldestQueuedSeconds)*time.Second))
+		t.field("Last hour", count(s.InflowPerHour, "new message"))
+	}
+	t.flush()
+}
+
+func overridden(is bool) string {
+	if is {
+		return " (an operator's override)"
+	}
+	return ""
+}
+
+// setting is something that an operator can override.
+type setting struct {
+	name, usage string
+	parse       func(string) (any, error)
+}
+
+// override makes a command that patches settings. The value "default" resets one.
+func override[T any](r *remote, use, short, path string, show func(T), settings ...setting) *cobra.Command {
+	var reason string
+	cmd := command(use, short, func(cmd *cobra.Command, args []string) (err error) {
+		body := fields{"reason": reason}
+		for _, s := range settings {
+			switch flag := cmd.Flags().Lookup(s.name); {
+			case !flag.Changed:
+			case flag.Value.String() == "default":
+				body[s.name] = nil
+			default:
+				if body[s.name], err = s.parse(flag.Value.String()); err != nil {
+					return wrongUsage("--%s cannot be %s", s.name, domain.Quote(flag.Value.String()))
+				}
+			}
+		}
+		if len(body) == 1 {
+			return wrongUsage("give a setting to change, such as --%s", settings[0].name)
+		}
+		return call(cmd, r, withBody(http.MethodPatch, route(path, args), body), show)
+	})
+	for _, s := range settings {
+		cmd.Flags().String(s.name, "", s.usage+`, or "default" to follow the config again`)
+	}
+	cmd.Flags().StringVar(&reason, "reason", "", "why, for the audit log")
+	return cmd
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/waybill/waybill/cmd/waybill/client"
+	"github.com/waybill/waybill/cmd/waybill/sendfile"
+	"github.com/waybill/waybill/handlers/api"
+)
+
+func (r *remote) sendCommand() *cobra.Command {
+	var options sendfile.Options
+	cmd := command("send FILE|-", "Send the messages in a file", func(cmd *cobra.Command, args []string) error {
+		if options.BatchSize < 1 {
+			return wrongUsage("--batch-size must be at least 1")
+		}
+		return r.send(cmd, args[0], options)
+	})
+	cmd.Long = `Send the messages in a file: a JSON object, an array or JSON Lines of send objects such as
+{"type": "OrderPlaced", "content": {"order": "A-1"}}. With --type the file holds bare contents,
+or is one XML or other document. It goes in batches, each accepted whole or not at all.`
+	flags := cmd.Flags()
+	flags.StringVarP(&options.Type, "type", "t", "", "the type of the bare contents")
+	flags.StringVar(&options.Queue, "queue", "", "the queue (default: the type's first)")
+	flags.StringVar(&options.Key, "key", "", "the key (default: taken from the content)")
+	flags.StringVar(&options.Version, "version", "", "the version of the type")
+	flags.StringVar(&options.Company, "company", "", "the company, as source and destination")
+	flags.StringVar(&options.ContentType, "content-type", "", "send the file as one document of this media type")
+	flags.StringVar(&options.IdempotencyPrefix, "idempotency-prefix", "", "give message N the idempotency key PREFIX:N, so that the file can be sent again safely")
+	flags.StringVar(&options.Wait, "wait", "", "wait this long for the outcome, such as 10s")
+	flags.IntVar(&options.BatchSize, "batch-size", 500, "the most messages in one request")
+	flags.DurationVar(&options.Patience, "max-wait", 10*time.Minute, "how long to keep trying while the queue is full or the store away")
+	return cmd
+}
+
+func (r *remote) send(cmd *cobra.Command, name string, options sendfile.Options) error {
+	file, err := openInput(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	size := int64(-1)
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		size = info.Size()
+	}
+	bar := newProgress(size, "sending", true)
+	var single []byte
+	var lastReason string
+	options.Waiting = func(reason string) {
+		if reason != lastReason {
+			_ = bar.Clear()
+			fmt.Fprintln(os.Stderr, "waiting:", safe(reason))
+		}
+		lastReason = reason
+	}
+	options.Accepted = func(answer []byte, batch bool) {
+		if r.json {
+			printBytes(answer)
+		} else if !batch {
+			single = answer
+		}
+	}
+	report, err := sendfile.Send(cmd.Context(), r.client(), io.TeeReader(file, bar), options)
+	_ = bar.Clear()
+	switch {
+	case err != nil:
+		return fmt.Errorf("%w\n%s", err, stoppedAt(report, options.IdempotencyPrefix != ""))
+	case single != nil:
+		return showReceipt(single)
+	case !r.json && report.Duplicates > 0:
+		fmt.Printf("Accepted %s, of which %d had been sent before.\n", count(report.Messages, "message"), report.Duplicates)
+	case !r.json:
+		fmt.Printf("Accepted %s.\n", count(report.Messages, "message"))
+	}
+	return nil
+}
+
+// newProgress makes a bar that shows only on a terminal. A total of -1 is unknown.
+func newProgress(total int64, what string, inBytes bool) *progressbar.ProgressBar {
+	return progressbar.NewOptions64(total, progressbar.OptionSetDescription(what), progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionShowBytes(inBytes), progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionClearOnFinish(), progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))))
+}
+
+func stoppedAt(report sendfile.Report, repeatable bool) string {
+	switch {
+	case report.Messages == 0:
+		return "No message was acknowledged."
+	case report.ThroughLine == 0:
+		return "The message was accepted."
+	}
+	accepted := fmt.Sprintf("Accepted: lines 1 to %d (%s). Nothing after that was acknowledged.", report.ThroughLine, count(report.Messages, "message"))
+	if repeatable {
+		return accepted + " Run the same command again to go on."
+	}
+	return accepted + " With --idempotency-prefix from the start, a file can be sent again safely."
+}
+
+func showReceipt(answer []byte) error {
+	sent, err := client.Decode[api.Outcome](answer, nil)
+	if err != nil {
+		return err
+	}
+	how := "Accepted 1 message"
+	if sent.Duplicate {
+		how = "It had been sent before"
+	}
+	fmt.Printf("%s: %s is %s.\n", how, safe(string(sent.ID)), safe(string(sent.State)))
+	if len(sent.Result) > 0 && string(sent.Result) != "null" {
+		fmt.Println(safeLines(string(sent.Result)))
+	}
+	return nil
+}

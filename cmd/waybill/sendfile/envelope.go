@@ -1,0 +1,84 @@
+package sendfile
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/waybill/waybill/schemas/content"
+)
+
+type member struct {
+	name  string
+	value []byte
+}
+
+func quoted(text string) []byte {
+	out, _ := json.Marshal(text) //nolint:errchkjson // a string always encodes
+	return out
+}
+
+func (o *Options) idempotencyKey(number int) string {
+	if o.IdempotencyPrefix == "" {
+		return ""
+	}
+	return o.IdempotencyPrefix + ":" + strconv.Itoa(number)
+}
+
+// envelope returns the send object for an item. The flags fill in what it does not say itself,
+// and its content keeps its bytes.
+func (o *Options) envelope(it item) ([]byte, error) {
+	members := []member{{"type", quoted(o.Type)}, {"content", it.value}}
+	if o.Type == "" {
+		if members = membersOf(it.value); members == nil {
+			return nil, fmt.Errorf(`line %d is not a send object such as {"type": …, "content": …}; for bare contents give --type`, it.line)
+		}
+	}
+	var party []byte
+	if o.Company != "" {
+		party = []byte(`{"company":` + string(quoted(o.Company)) + "}")
+	}
+	for _, flag := range []member{
+		{"queue", quoted(o.Queue)}, {"key", quoted(o.Key)}, {"version", quoted(o.Version)},
+		{"idempotency_key", quoted(o.idempotencyKey(it.number))}, {"source", party}, {"destination", party},
+	} {
+		switch i := slices.IndexFunc(members, func(m member) bool { return strings.EqualFold(m.name, flag.name) }); {
+		case isEmpty(flag.value):
+		case i < 0:
+			members = append(members, flag)
+		case isEmpty(members[i].value):
+			members[i] = flag
+		}
+	}
+	out := []byte{'{'}
+	for _, m := range members {
+		out = append(append(append(append(out, quoted(m.name)...), ':'), m.value...), ',')
+	}
+	out[len(out)-1] = '}'
+	return out, nil
+}
+
+func isEmpty(value []byte) bool {
+	return len(value) <= 4 && slices.Contains([]string{"", `""`, "null", "{}"}, string(value))
+}
+
+// membersOf returns nil for valid JSON that is no object, or an empty one.
+func membersOf(value []byte) (members []member) {
+	_ = content.ScanJSON(value, func(dec *jsontext.Decoder) error { // it has been read once already
+		if token, _ := dec.ReadToken(); token.Kind() != '{' {
+			return nil
+		}
+		for dec.PeekKind() == '"' {
+			token, _ := dec.ReadToken()
+			name := token.String()
+			raw, _ := dec.ReadValue()
+			members = append(members, member{name, slices.Clone(raw)})
+		}
+		return nil
+	})
+	return members
+}
