@@ -85,16 +85,15 @@ func (w *Waybill) serveHTTP(cutOff context.Context, listener net.Listener) error
 		Handler: w.api, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		MaxHeaderBytes: 64<<10 + w.plan.limits.URL, ErrorLog: slog.NewLogLogger(w.plan.Logger.Handler(), slog.LevelDebug),
 	}
+	// What is still open by then has had its time.
+	defer server.Close()
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {
 	case err := <-failed:
-		return errors.Join(err, server.Close())
+		return err
 	case <-w.stopping.Done():
+		_ = server.Shutdown(cutOff)
+		return nil
 	}
-	if server.Shutdown(cutOff) != nil {
-		_ = server.Close() // what is still open has had its time
-	}
-	<-failed
-	return nil
 }

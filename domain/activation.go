@@ -51,7 +51,7 @@ func (a Activation) Normalize(defs *Definitions) (Activation, error) {
 func (a *Activation) checkNarrowing() error {
 	aboutMessage := a.Event == MessageProcessedEvent
 	aboutType := aboutMessage || a.Event == HandlerDownEvent || a.Event == HandlerRecoveredEvent
-	field := ""
+	var field string
 	switch {
 	case len(a.States) > 0 && !aboutMessage:
 		field = "states"

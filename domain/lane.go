@@ -21,11 +21,10 @@ const (
 // one after another.
 type Lane string
 
-const (
-	wholeQueue Lane = "*"
-	keyLane         = "k"
-	ownLane         = "m"
-)
+const wholeQueue Lane = "*"
+
+// The prefixes of the other lanes.
+const keyLane, ownLane = "k", "m"
 
 // LaneOf returns the lane that an ordering gives a message.
 func LaneOf(ordering Ordering, key string, seq int64) Lane {

@@ -66,7 +66,7 @@ func FreePort() (int, error) {
 		return 0, err
 	}
 	defer listener.Close()
-	return int(listener.Addr().(*net.TCPAddr).Port), nil //nolint:forcetypeassert // it is a TCP listener
+	return listener.Addr().(*net.TCPAddr).Port, nil //nolint:forcetypeassert // it is a TCP listener
 }
 
 // Command prepares one of PostgreSQL's programs, run by the cluster's owner.

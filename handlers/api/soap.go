@@ -52,7 +52,8 @@ func (x *exchange) soapFault(p *Problem) {
 
 	later := p.Status == http.StatusTooManyRequests || p.Status == http.StatusServiceUnavailable
 	senders := p.Status < http.StatusInternalServerError && !later
-	status, fault := http.StatusInternalServerError, ""
+	status := http.StatusInternalServerError
+	var fault string
 	if x.soap == content.SOAP12 {
 		code := "Receiver"
 		if senders {

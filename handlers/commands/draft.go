@@ -36,7 +36,7 @@ type prepared struct {
 }
 
 func newPrepared(def *domain.Type, queue *domain.Queue) *prepared {
-	return &prepared{def: def, queue: queue, random: rand.Uint64()} //nolint:gosec // an id is no secret
+	return &prepared{def: def, queue: queue, random: rand.Uint64()}
 }
 
 func (c *Commands) prepare(caller *domain.Caller, d *Draft) (*prepared, error) {

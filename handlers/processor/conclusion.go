@@ -54,7 +54,7 @@ func (c *conclusion) Decide(g *projections.Group) error {
 func (c *conclusion) record(g *projections.Group, m *domain.Message) {
 	p := c.task.Processor
 	policy, handler := p.Definitions.Policy(m.Queue, m.Type), g.View.Type(m.Type)
-	c.fact = m.Conclude(&c.outcome, c.task.bundle, policy, handler, g.Now, rand.Float64()) //nolint:gosec // jitter is no secret
+	c.fact = m.Conclude(&c.outcome, c.task.bundle, policy, handler, g.Now, rand.Float64())
 	c.recordedAt = g.Next()
 	p.settle(g, m, c.fact, policy)
 	if c.health = handler.Observe(&c.outcome, c.turn.position, policy.Retry, g.Now); c.health != nil {

@@ -69,7 +69,7 @@ func Read(data []byte, contentType string, options Options) (*Document, error) {
 	looks := sniff(d.text)
 	if declared == Unknown && looks == Text && (textErr != nil || bytes.IndexByte(d.text, 0) >= 0 || isPDF(data)) {
 		d.Format, d.Type = Binary, binaryType(data)
-		return d, nil
+		return d, nil //nolint:nilerr // what is no text is binary
 	}
 	if textErr != nil {
 		return nil, textErr

@@ -40,11 +40,12 @@ func (d *Document) parseXML(options Options) error {
 func (r *xmlReader) document(root *Node) (space string, err error) {
 	for {
 		token, err := r.token()
-		if errors.Is(err, io.EOF) && root.Kind == Element {
+		switch {
+		case errors.Is(err, io.EOF) && root.Kind == Element:
 			return space, nil
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return "", r.fault("there is no root element")
-		} else if err != nil {
+		case err != nil:
 			return "", err
 		}
 		switch token := token.(type) {

@@ -22,7 +22,7 @@ const (
 
 // day returns the messages of all orders, interleaved as a shop floor reports them.
 func day() ([]waybill.Draft, error) {
-	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // the same day each time
+	random := rand.New(rand.NewPCG(1, 2))
 	open := make([][]report, orders)
 	for i := range open {
 		open[i] = reportsOf(fmt.Sprintf("P%06d", firstOrder+i), 10+random.IntN(40))
