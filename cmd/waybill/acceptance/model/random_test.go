@@ -1,0 +1,212 @@
+package model_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/waybill/waybill"
+	"github.com/waybill/waybill/cmd/waybill/rig"
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore/storetest"
+	"github.com/waybill/waybill/handlers/queries"
+)
+
+func TestRandomUseFollowsTheModel(t *testing.T) {
+	for database, newStore := range map[string]func(testing.TB) string{"sqlite": storetest.SQLite, "postgres": storetest.Postgres} {
+		for _, ordering := range []string{"key", "fifo", "unordered"} {
+			for _, onFailure := range []string{"block", "continue", "pause"} {
+				t.Run(database+"/"+ordering+"/"+onFailure, func(t *testing.T) {
+					t.Parallel()
+					rapid.Check(t, func(rt *rapid.T) {
+						r := newRun(check{t, rt}, newStore(t), ordering, onFailure)
+						rt.Repeat(r.steps())
+						r.workOff()
+						r.audit()
+					})
+				})
+			}
+		}
+	}
+}
+
+// call is an attempt that stays with the handler until the test ends it.
+type call struct {
+	*waybill.Message
+	end chan verdict
+}
+
+// run takes a server and the model through the same steps. The handler returns only when a
+// step says so, and each step ends when both are at rest, so the model can be exact.
+type run struct {
+	model
+	t             check
+	node          *rig.Node
+	store, config string
+	configTasks   int
+
+	begun chan call
+	calls map[*message]call
+	// answers are those that operators who asked to process a message still wait for.
+	answers map[*message]chan *rig.Response
+	// fences holds the latest of each line, and bundles every fence that has been seen.
+	fences  map[string]int64
+	bundles map[int64]bool
+}
+
+func newRun(t check, store, ordering, onFailure string) *run {
+	tasks, bundleSize := rapid.IntRange(1, 4).Draw(t.rapid, "tasks"), rapid.SampledFrom([]int{3, 10, 2, 1}).Draw(t.rapid, "bundle_size")
+	r := &run{
+		model: model{ordering: ordering, onFailure: onFailure, tasks: tasks}, t: t, store: store, configTasks: tasks,
+		fences: map[string]int64{}, bundles: map[int64]bool{},
+	}
+	r.config = fmt.Sprintf(`
+shutdown_timeout: 0s
+queues:
+  Q: {tasks: %d, bundle_size: %d, ordering: %s, on_failure: %s, timeout: 1h, retry: {attempts: %d, delay: 0s, max_delay: 0s}}
+types:
+  Work: {queues: [Q]}
+`, tasks, bundleSize, ordering, onFailure, attemptsInAll)
+	r.start()
+	return r
+}
+
+func (r *run) start() {
+	begun := make(chan call, 1024)
+	r.begun, r.calls, r.answers = begun, map[*message]call{}, map[*message]chan *rig.Response{}
+	r.node = rig.Start(r.t, r.store, r.config, rig.Handle("Work", func(ctx context.Context, m *waybill.Message) error {
+		c := call{m, make(chan verdict, 1)}
+		begun <- c
+		select {
+		case v := <-c.end:
+			return map[verdict]error{stumble: errors.New("not now"), reject: waybill.Permanent(errors.New("never"))}[v]
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}))
+}
+
+func (r *run) steps() map[string]func(*rapid.T) {
+	steps := map[string]func(*rapid.T){"": func(*rapid.T) { r.compare() }, "restart": r.restart, "pause": r.pause, "tasks": r.setTasks}
+	for _, action := range []domain.Action{
+		domain.ProcessAction, domain.CancelAction, domain.QueueAction, domain.EditAction, domain.TrashAction, domain.RestoreAction,
+	} {
+		steps[string(action)] = func(t *rapid.T) { r.act(t, action) }
+	}
+	// Steps are drawn by name, and these have to come most often.
+	for _, name := range []string{"a", "f", "z"} {
+		steps[name+": send"], steps[name+": finish"], steps[name+": finish too"] = r.send, r.finish, r.finish
+	}
+	return steps
+}
+
+func (r *run) send(t *rapid.T) {
+	keys := rapid.SliceOfN(rapid.SampledFrom([]string{"A", "B", "C", ""}), 1, 4).Draw(t, "keys")
+	objects := make([]string, len(keys))
+	for i, key := range keys {
+		m := &message{key: key, content: fmt.Sprintf(`{"n": %d}`, len(r.messages)), state: domain.Queued, revision: 1}
+		r.messages, objects[i] = append(r.messages, m), fmt.Sprintf(`{"type": "Work", "key": %q, "content": %s}`, key, m.content)
+	}
+	for i, id := range r.node.SendBatch(objects...) {
+		r.messages[len(r.messages)-len(keys)+i].id = id
+	}
+}
+
+func (r *run) pick(t *rapid.T, among []*message) *message {
+	if len(among) == 0 {
+		t.Skip("there is no such message")
+	}
+	m := among[rapid.IntRange(0, len(among)-1).Draw(t, "message")]
+	t.Logf("which is %+v", *m)
+	return m
+}
+
+func (r *run) finish(t *rapid.T) {
+	r.end(r.pick(t, r.running()), rapid.SampledFrom([]verdict{succeed, stumble, reject}).Draw(t, "verdict"))
+}
+
+func (r *run) end(m *message, v verdict) {
+	r.calls[m].end <- v
+	r.conclude(m, v)
+	rig.Until(r.t, "the outcome is recorded", func() bool { return r.node.Message(m.id).Attempts == m.attempts })
+	if answers := r.answers[m]; answers != nil {
+		answer := rig.Receive(r.t, answers)
+		require.NotNil(r.t, answer)
+		require.Equal(r.t, m.state, rig.Read[queries.Message](answer.Is(http.StatusOK)).State)
+		delete(r.answers, m)
+	}
+}
+
+func (r *run) act(t *rapid.T, action domain.Action) {
+	wanted := rapid.IntRange(0, 3).Draw(t, "3 asks for a refusal") < 3
+	m := r.pick(t, r.those(func(m *message) bool { return r.allows(action, m) == wanted }))
+	method, path, body := http.MethodPost, "messages/"+m.id+"/"+string(action), ""
+	if action == domain.EditAction {
+		method, path, body = http.MethodPut, "messages/"+m.id+"/content", strings.Replace(m.content, "{", "{ ", 1)
+	}
+	switch {
+	case !wanted:
+		r.node.Do(method, path, body).Is(http.StatusConflict)
+		return
+	case action == domain.ProcessAction:
+		answers, node := make(chan *rig.Response, 1), r.node
+		r.answers[m] = answers
+		go func() {
+			answer, _ := node.Try(method, path, body) // a restart may cut it off
+			answers <- answer
+		}()
+	default:
+		r.node.Do(method, path, body).Is(http.StatusOK)
+	}
+	if r.apply(action, m); body != "" {
+		m.content = body
+	}
+}
+
+func (r *run) pause(*rapid.T) {
+	r.paused = !r.paused
+	r.node.Post(map[bool]string{true: "queues/Q/pause", false: "queues/Q/resume"}[r.paused], "")
+}
+
+func (r *run) setTasks(t *rapid.T) {
+	body := `{"tasks": null}`
+	if r.tasks = rapid.IntRange(0, 4).Draw(t, "tasks"); r.tasks == 0 {
+		r.tasks = r.configTasks
+	} else {
+		body = fmt.Sprintf(`{"tasks": %d}`, r.tasks)
+	}
+	r.node.Do(http.MethodPatch, "queues/Q", body).Is(http.StatusOK)
+}
+
+// restart cuts the running attempts off, which uses none of their number.
+func (r *run) restart(*rapid.T) {
+	r.node.Stop()
+	require.Empty(r.t, r.begun, "a message began during the shutdown")
+	for _, m := range r.running() {
+		m.running = false
+	}
+	r.start()
+}
+
+// workOff mends what has failed, after which nothing may be left.
+func (r *run) workOff() {
+	for _, m := range r.those(func(m *message) bool { return m.state == domain.Failed }) {
+		r.node.Post("messages/"+m.id+"/queue", "")
+		r.apply(domain.QueueAction, m)
+		r.settle()
+	}
+	if r.paused {
+		r.pause(nil)
+	}
+	for r.settle(); len(r.running()) > 0; r.settle() {
+		r.end(r.running()[0], succeed)
+	}
+	r.compare()
+	require.Zero(r.t, r.counts().Queued+r.counts().Failed)
+}
