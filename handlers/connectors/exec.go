@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"runtime"
 	"slices"
@@ -31,7 +32,8 @@ func (x *Exec) Handle(ctx context.Context, call *Call) Reply {
 	stdout, stderr := &limitedBuffer{limit: x.ResultLimit}, &limitedBuffer{limit: domain.InfologLimit}
 	cmd := exec.CommandContext(ctx, x.Command[0], x.Command[1:]...) //nolint:gosec // only the config names programs
 	cmd.Dir, cmd.Env = x.Dir, slices.Concat(x.Env, call.environment())
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(call.Content), stdout, stderr
+	var lastWords tailBuffer
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(call.Content), stdout, io.MultiWriter(stderr, &lastWords)
 	// A child that the program leaves behind may hold its pipes open.
 	cmd.WaitDelay = time.Second
 	ownGroup(cmd)
@@ -46,7 +48,8 @@ func (x *Exec) Handle(ctx context.Context, call *Call) Reply {
 	case state == nil:
 		reply.Verdict, reply.Error = domain.Errored, fmt.Sprintf("the program cannot be started: %v", err)
 	case !state.Success():
-		reply.Verdict, reply.Error = domain.Errored, withCause(state.String(), lastLine(reply.Infolog))
+		endLeftovers(cmd)
+		reply.Verdict, reply.Error = domain.Errored, withCause(state.String(), lastLine(string(lastWords)))
 		if state.ExitCode() == dataError {
 			reply.Verdict = domain.Rejected
 		}
@@ -99,5 +102,14 @@ type limitedBuffer struct {
 func (b *limitedBuffer) Write(p []byte) (int, error) {
 	room := min(len(p), b.limit-len(b.data))
 	b.data, b.cut = append(b.data, p[:room]...), b.cut || room < len(p)
+	return len(p), nil
+}
+
+// tailBuffer keeps the end of what is written to it, which a long infolog loses.
+type tailBuffer []byte
+
+func (b *tailBuffer) Write(p []byte) (int, error) {
+	*b = append(*b, p...)
+	*b = (*b)[max(0, len(*b)-domain.InfologLimit):]
 	return len(p), nil
 }

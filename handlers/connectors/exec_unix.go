@@ -14,3 +14,6 @@ func ownGroup(cmd *exec.Cmd) {
 	dieWithParent(cmd.SysProcAttr)
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 }
+
+// endLeftovers keeps the children of a failed program from running beside its next attempt.
+func endLeftovers(cmd *exec.Cmd) { _ = cmd.Cancel() } // mostly there are none

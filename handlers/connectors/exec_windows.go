@@ -13,3 +13,6 @@ func ownGroup(cmd *exec.Cmd) {
 		return exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(cmd.Process.Pid)).Run()
 	}
 }
+
+// endLeftovers does nothing: Windows finds a program's children only while the program runs.
+func endLeftovers(*exec.Cmd) {}
