@@ -20,16 +20,17 @@ var InlineViews = []string{"messages", "bundles", "deliveries", "queues"}
 // TrailingViews names the views that follow the log by themselves.
 var TrailingViews = []string{SearchView}
 
-// searchedEvents are those that bring a message new words.
+// searchedEvents are those that change a message's words.
 var searchedEvents = []string{
 	(*domain.MessageQueued)(nil).EventType(), (*domain.MessageEdited)(nil).EventType(), (*domain.MessageFailed)(nil).EventType(),
+	(*domain.MessageCanceled)(nil).EventType(), (*domain.MessageRequeued)(nil).EventType(), (*domain.MessageForced)(nil).EventType(),
 }
 
 // readAtOnce bounds the bytes of content that are in memory while words are taken from them.
 const readAtOnce = 4 << 20
 
 // SearchFeed is the consumer that keeps the search index. A message's words are those of
-// its id, type, key, company, detail and present content, and of the error that it failed with.
+// its id, type, key, company, detail and present content, and if it is Failed or Canceled of its error.
 func SearchFeed(store *eventstore.Store, defs *domain.Definitions) eventstore.Consumer {
 	return eventstore.Consumer{Name: SearchView, Types: searchedEvents, Prepare: func(ctx context.Context, page []eventstore.Mention) (func(sqldb.Tx) error, error) {
 		var seqs, again []int64
@@ -63,7 +64,7 @@ func searchEntries(r sqldb.Reader, seqs []int64) (entries []search.Entry, err er
 	size := 0
 	for i, seq := range seqs {
 		if m := found[seq]; m != nil {
-			batch, ids, size = append(batch, m), append(ids, m.Content.Body, m.Error), size+m.Content.Size
+			batch, ids, size = append(batch, m), append(ids, m.Content.Body, lastingError(m)), size+m.Content.Size
 		}
 		if size < readAtOnce && i < len(seqs)-1 {
 			continue
@@ -73,10 +74,18 @@ func searchEntries(r sqldb.Reader, seqs []int64) (entries []search.Entry, err er
 			return nil, err
 		}
 		for _, m := range batch {
-			words := search.Words(string(m.ID), m.Type, m.Key, m.Company(), m.Detail, string(bodies[m.Error]), content.PlainText(bodies[m.Content.Body], m.Content.Type))
+			words := search.Words(string(m.ID), m.Type, m.Key, m.Company(), m.Detail, string(bodies[lastingError(m)]), content.PlainText(bodies[m.Content.Body], m.Content.Type))
 			entries = append(entries, search.Entry{Message: m.Seq, Words: words})
 		}
 		batch, ids, size = nil, nil, 0
 	}
 	return entries, err
+}
+
+// lastingError leaves out the error of an attempt that will be repeated, or the words would depend on when the index looked.
+func lastingError(m *domain.Message) domain.BodyID {
+	if m.State == domain.Failed || m.State == domain.Canceled {
+		return m.Error
+	}
+	return 0
 }
