@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -60,6 +61,9 @@ func command(use, short string, run func(cmd *cobra.Command, args []string) erro
 				return fmt.Errorf("%s is one argument too many", domain.Quote(args[len(wanted)]))
 			case len(args) < len(wanted) && !strings.HasPrefix(wanted[len(args)], "["):
 				return fmt.Errorf("%s is missing", wanted[len(args)])
+			case slices.Contains(args, ""):
+				// An unset shell variable would otherwise name another route.
+				return fmt.Errorf("%s is empty", wanted[min(slices.Index(args, ""), len(wanted)-1)])
 			}
 			return nil
 		},

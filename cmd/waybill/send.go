@@ -79,6 +79,15 @@ func (r *remote) send(cmd *cobra.Command, name string, options sendfile.Options)
 	case !r.json:
 		fmt.Printf("Accepted %s.\n", count(report.Messages, "message"))
 	}
+	if options.Wait == "" {
+		return nil
+	}
+	if !r.json {
+		fmt.Printf("%d Processed, %d Failed, %d neither.\n", report.Processed, report.Failed, report.Messages-report.Processed-report.Failed)
+	}
+	if report.Failed > 0 {
+		return fmt.Errorf("%s failed; see `waybill messages list --state Failed`", count(report.Failed, "message"))
+	}
 	return nil
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"log/slog"
 	"os"
@@ -55,6 +56,9 @@ func serveCommand() *cobra.Command {
 		if err != nil {
 			return file.Locate(err)
 		}
+		defer context.AfterFunc(cmd.Context(), func() {
+			logger.Info("Waybill is stopping; running attempts may finish, unless a second signal comes")
+		})()
 		err = cmp.Or(file.Locate(node.ListenAndServe(cmd.Context())), node.Close())
 		if err == nil {
 			logger.Info("Waybill has stopped")

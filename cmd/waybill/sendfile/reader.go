@@ -5,6 +5,7 @@ package sendfile
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -20,6 +21,18 @@ type item struct {
 	// number counts the file's items from 1.
 	number          int
 	line, finalLine int
+}
+
+// interruptible lets ctx end a wait for input, as on a terminal or a quiet pipe.
+func interruptible(ctx context.Context, file io.Reader) io.ReadCloser {
+	out, in := io.Pipe()
+	stop := context.AfterFunc(ctx, func() { in.CloseWithError(errInterrupted) })
+	go func() {
+		defer stop()
+		_, err := io.Copy(in, file)
+		in.CloseWithError(err)
+	}()
+	return out
 }
 
 // lineCounter notes where the lines end that the decoder has read ahead.
@@ -85,6 +98,9 @@ func (r *reader) next() (item, error) {
 }
 
 func (r *reader) explain(err error) error {
+	if errors.Is(err, errInterrupted) {
+		return errInterrupted
+	}
 	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
 	if !isSyntax {
 		return err

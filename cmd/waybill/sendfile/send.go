@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/waybill/waybill/cmd/waybill/client"
+	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/handlers/commands"
 	"github.com/waybill/waybill/schemas/content"
 )
@@ -42,6 +43,8 @@ type Options struct {
 // Report says how far a send got.
 type Report struct {
 	Messages, Duplicates int
+	// Processed and Failed count the outcomes that the server's answers showed.
+	Processed, Failed int
 	// ThroughLine is the line on which the last accepted message ends.
 	ThroughLine int
 }
@@ -56,8 +59,10 @@ type sender struct {
 // Send sends a file in batches, each of which is accepted whole or not at all.
 func Send(ctx context.Context, c *client.Client, file io.Reader, options Options) (Report, error) {
 	s := &sender{Options: options, client: c}
-	buffered := bufio.NewReaderSize(file, 64<<10)
-	start, _ := buffered.Peek(4 << 10) // a shorter file gives what it has
+	input := interruptible(ctx, file)
+	defer input.Close()
+	buffered := bufio.NewReaderSize(input, 64<<10)
+	start, _ := buffered.Peek(4 << 10) // a shorter file gives what it has, and an error comes again
 	text, _ := io.ReadAll(content.DecodeStream(bytes.NewReader(start), start))
 	text = bytes.TrimSpace(text)
 	var err error
@@ -155,6 +160,12 @@ func (s *sender) count(answer []byte, batch bool, finalLine int, receipts ...com
 	for _, receipt := range receipts {
 		if s.report.Messages++; receipt.Duplicate {
 			s.report.Duplicates++
+		}
+		switch receipt.State {
+		case domain.Processed:
+			s.report.Processed++
+		case domain.Failed:
+			s.report.Failed++
 		}
 	}
 	s.report.ThroughLine = finalLine
