@@ -1,0 +1,96 @@
+package spine_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/waybill/waybill/cmd/waybill/rig"
+	"github.com/waybill/waybill/eventstore/storetest"
+)
+
+func TestEveryShapeOfFileIsSent(t *testing.T) {
+	t.Parallel()
+	node := rig.Start(t, storetest.SQLite(t), orders)
+	const a, b, xml = `{"order": "Å",  "n": 1234567890123456789}`, `{"order":2}`, "<?xml version=\"1.0\"?>\r\n<a><order>3</order></a>\r\n"
+	object := func(content string) string { return `{"type": "Order", "content": ` + content + `}` }
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(a + "\r\n" + b + "\r\n")
+	require.NoError(t, err)
+	for name, c := range map[string]struct {
+		file, flag string
+		want       []string
+	}{
+		"an object":           {object(a), "", []string{a}},
+		"an array":            {"[\n" + object(a) + ",\n" + object(b) + "\n]\n", "", []string{a, b}},
+		"lines":               {object(a) + "\n" + object(b), "--batch-size=1", []string{a, b}},
+		"lines from Notepad":  {"\uFEFF" + object(a) + "\r\n\r\n" + object(b) + "\r\n", "", []string{a, b}},
+		"bare, in an array":   {"[" + a + "," + b + "]", "--type=Order", []string{a, b}},
+		"bare, by PowerShell": {utf16, "--type=Order", []string{a, b}},
+		"a document":          {xml, "--type=Order", []string{xml}},
+	} {
+		before := len(idsOf(node.API, ""))
+		node.MustRun(append([]string{"send", rig.WriteFile(t, node.Dir, "messages", c.file)}, strings.Fields(c.flag)...)...)
+		var got []string
+		for _, id := range idsOf(node.API, "order=asc")[before:] {
+			got = append(got, contentOf(node.API, id, ""))
+		}
+		assert.Equal(t, c.want, got, name)
+	}
+}
+
+func TestASendThatStopsSaysWhereAndCanBeRepeated(t *testing.T) {
+	t.Parallel()
+	node := rig.Start(t, storetest.SQLite(t), orders)
+	send := func(fourth string) rig.Result {
+		const line = `{"order": 1}` + "\n"
+		return node.Run(strings.Repeat(line, 3)+fourth+"\n"+line, "send", "-", "--type", "Order", "--batch-size", "2", "--idempotency-prefix", "day")
+	}
+	for fourth, want := range map[string]string{`{"oder": 1}`: "line 4 (message 4) was refused", `{"order": }`: "line 4 is not valid JSON"} {
+		stopped := send(fourth)
+		require.Equal(t, 1, stopped.Code)
+		require.Contains(t, stopped.Err, want)
+		require.Contains(t, stopped.Err, "lines 1 to 2 (2 messages)")
+		require.Len(t, idsOf(node.API, ""), 2)
+	}
+	require.Equal(t, rig.Result{Out: "Accepted 5 messages, of which 2 had been sent before.\n"}, send(`{"order": 1}`))
+	require.Len(t, idsOf(node.API, ""), 5)
+	require.Contains(t, node.Run("", "send", "-").Err, "no message")
+	require.Contains(t, node.Run("<a/>", "send", "-").Err, "--type")
+}
+
+func TestASendThatWaitsFailsIfAMessageDoes(t *testing.T) {
+	t.Parallel()
+	node := rig.Start(t, storetest.SQLite(t), oneQueue("", ""), rig.Handle("Work", rejectBad))
+	batch := node.Run(work("A", "1")+work("B", `"bad"`), "send", "-", "--wait", "1m")
+	require.Equal(t, 1, batch.Code)
+	require.Contains(t, batch.Out, "1 Processed, 1 Failed")
+	single := node.Run(work("C", `"bad"`), "send", "-", "--wait", "1m")
+	require.Equal(t, 1, single.Code)
+	require.Contains(t, single.Err, "order C is closed")
+}
+
+func TestAnInterruptEndsASendThatWaitsForInput(t *testing.T) {
+	t.Parallel()
+	node := rig.Start(t, storetest.SQLite(t), orders)
+	cmd, output := exec.CommandContext(t.Context(), rig.Binary(t), "send", "-", "--url", node.URL, "--batch-size", "1"), &rig.Log{}
+	cmd.Stderr = output
+	input, err := cmd.StdinPipe()
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
+	_, err = fmt.Fprintf(input, "%s\n%s%s\n", note("1"), strings.Repeat(" ", 8<<10), note("2"))
+	require.NoError(t, err)
+	rig.Until(t, "the first message has come", func() bool { return len(idsOf(node.API, "")) == 1 })
+
+	require.NoError(t, cmd.Process.Signal(os.Interrupt))
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+	require.Error(t, rig.Receive(t, ended))
+	require.Equal(t, 1, cmd.ProcessState.ExitCode())
+	require.Contains(t, output.String(), "interrupted\nAccepted: lines 1 to 1 (1 message)")
+}
