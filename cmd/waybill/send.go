@@ -1,9 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -12,6 +16,7 @@ import (
 
 	"github.com/waybill/waybill/cmd/waybill/client"
 	"github.com/waybill/waybill/cmd/waybill/sendfile"
+	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/handlers/api"
 )
 
@@ -21,6 +26,10 @@ func (r *remote) sendCommand() *cobra.Command {
 		if options.BatchSize < 1 {
 			return wrongUsage("--batch-size must be at least 1")
 		}
+		if _, err := domain.ParseDuration(cmp.Or(options.Wait, "0s")); err != nil {
+			return wrongUsage("--wait: %w", err)
+		}
+		options.JSON = slices.Contains([]string{".json", ".jsonl", ".ndjson"}, strings.ToLower(filepath.Ext(args[0])))
 		return r.send(cmd, args[0], options)
 	})
 	cmd.Long = `Send the messages in a file: a JSON object, an array or JSON Lines of send objects such as

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -19,6 +20,8 @@ import (
 // local is the flags of the commands that read the config file.
 type local struct {
 	config, store string
+	// listen is only serve's.
+	listen string
 }
 
 func (l *local) addFlags(cmd *cobra.Command) *cobra.Command {
@@ -39,9 +42,19 @@ func (l *local) load() (*configfile.File, error) {
 	return file, err
 }
 
+// locate says where a fault in the config is: in the file, or in a flag that stands for one of its fields.
+func (l *local) locate(file *configfile.File, err error) error {
+	if fault, is := errors.AsType[*waybill.ConfigError](err); is {
+		if field := strings.Join(fault.Path, "."); field == "store" && l.store != "" || field == "listen" && l.listen != "" {
+			return fmt.Errorf("--%w", fault)
+		}
+	}
+	return file.Locate(err)
+}
+
 func serveCommand() *cobra.Command {
 	var flags local
-	var listen, logFormat, logLevel string
+	var logFormat, logLevel string
 	cmd := command("serve", "Accept, process and deliver messages until stopped", func(cmd *cobra.Command, _ []string) error {
 		logger, err := newLogger(logFormat, logLevel)
 		if err != nil {
@@ -51,21 +64,21 @@ func serveCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		file.Config.Listen, file.Config.Logger = cmp.Or(listen, file.Config.Listen), logger
+		file.Config.Listen, file.Config.Logger = cmp.Or(flags.listen, file.Config.Listen), logger
 		node, err := waybill.New(cmd.Context(), file.Config)
 		if err != nil {
-			return file.Locate(err)
+			return flags.locate(file, err)
 		}
 		defer context.AfterFunc(cmd.Context(), func() {
 			logger.Info("Waybill is stopping; running attempts may finish, unless a second signal comes")
 		})()
-		err = cmp.Or(file.Locate(node.ListenAndServe(cmd.Context())), node.Close())
+		err = cmp.Or(flags.locate(file, node.ListenAndServe(cmd.Context())), node.Close())
 		if err == nil {
 			logger.Info("Waybill has stopped")
 		}
 		return err
 	})
-	cmd.Flags().StringVar(&listen, "listen", "", "the address to listen on, in place of the config's")
+	cmd.Flags().StringVar(&flags.listen, "listen", "", "the address to listen on, in place of the config's")
 	cmd.Flags().StringVar(&logFormat, "log-format", "text", "text or json")
 	cmd.Flags().StringVar(&logLevel, "log-level", "info", "debug, info, warn or error")
 	return flags.addFlags(cmd)
@@ -97,7 +110,7 @@ func checkCommand() *cobra.Command {
 			fmt.Fprintln(os.Stderr, "warning:", safe(warning))
 		}
 		if err != nil {
-			return file.Locate(err)
+			return flags.locate(file, err)
 		}
 		fmt.Printf("%s is valid: %s, %s, %s.\n", flags.config,
 			count(len(file.Config.Queues), "queue"), count(len(file.Config.Types), "type"), count(len(file.Config.Endpoints), "endpoint"))

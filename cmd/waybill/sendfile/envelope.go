@@ -34,7 +34,7 @@ func (o *Options) idempotencyKey(number int) string {
 func (o *Options) envelope(it item) ([]byte, error) {
 	members := []member{{"type", quoted(o.Type)}, {"content", it.value}}
 	if o.Type == "" {
-		if members = membersOf(it.value); members == nil {
+		if members = membersOf(it.value); !slices.ContainsFunc(members, isTypeOrContent) {
 			return nil, fmt.Errorf(`line %d is not a send object such as {"type": …, "content": …}; for bare contents give --type`, it.line)
 		}
 	}
@@ -60,6 +60,10 @@ func (o *Options) envelope(it item) ([]byte, error) {
 	}
 	out[len(out)-1] = '}'
 	return out, nil
+}
+
+func isTypeOrContent(m member) bool {
+	return strings.EqualFold(m.name, "type") || strings.EqualFold(m.name, "content")
 }
 
 func isEmpty(value []byte) bool {

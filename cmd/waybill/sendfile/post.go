@@ -47,8 +47,10 @@ func (s *sender) sendDocument(ctx context.Context, file io.Reader) error {
 	}
 	if s.Queue == "" {
 		t, err := client.Decode[queries.Type](s.client.Do(ctx, client.Request{Method: http.MethodGet, Path: "/types/" + url.PathEscape(s.Type)}))
-		if err != nil || len(t.Queues) == 0 {
-			return errors.Join(err, errors.New("name the queue with --queue"))
+		if err != nil {
+			return err
+		} else if len(t.Queues) == 0 {
+			return errors.New("name the queue with --queue")
 		}
 		s.Queue = t.Queues[0]
 	}

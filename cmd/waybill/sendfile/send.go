@@ -27,7 +27,9 @@ type Options struct {
 	Type                         string
 	Queue, Key, Version, Company string
 	// ContentType is set if the file is one document, whatever it looks like.
-	ContentType       string
+	ContentType string
+	// JSON is set if the file's name says so. It is then not taken for one document, however it begins.
+	JSON              bool
 	IdempotencyPrefix string
 	// Wait is how long to wait for outcomes; empty leaves a single message to its type's mode.
 	Wait      string
@@ -66,7 +68,7 @@ func Send(ctx context.Context, c *client.Client, file io.Reader, options Options
 	text, _ := io.ReadAll(content.DecodeStream(bytes.NewReader(start), start))
 	text = bytes.TrimSpace(text)
 	var err error
-	switch isJSON := len(text) == 0 || text[0] == '{' || text[0] == '['; {
+	switch isJSON := s.JSON || len(text) == 0 || text[0] == '{' || text[0] == '['; {
 	case isJSON && s.ContentType == "":
 		err = s.sendItems(ctx, newReader(content.DecodeStream(buffered, start)))
 	case s.Type == "":
@@ -136,9 +138,8 @@ func (s *sender) sendBatch(ctx context.Context, batch []item) error {
 	first, last := batch[0], batch[len(batch)-1]
 	switch refusal, _ := errors.AsType[*client.Refusal](err); {
 	case refusal != nil && refusal.Item != nil && *refusal.Item < len(batch):
-		it := batch[*refusal.Item]
 		_, refusal.Detail, _ = strings.Cut(refusal.Detail, ": ")
-		return fmt.Errorf("line %d (message %d) was refused: %w", it.line, it.number, refusal)
+		return refusedAt(batch[*refusal.Item], refusal)
 	case refusal != nil && refusal.Code == "limit_exceeded" && len(batch) > 1:
 		// The batch as a whole is more than this server, or this queue, takes at once.
 		s.BatchSize = min(s.BatchSize, (len(batch)+1)/2)
@@ -146,6 +147,8 @@ func (s *sender) sendBatch(ctx context.Context, batch []item) error {
 			return err
 		}
 		return s.sendBatch(ctx, batch[len(batch)/2:])
+	case refusal != nil && refusal.Code == "limit_exceeded":
+		return refusedAt(first, refusal)
 	case err != nil && isUncertain(err):
 		return fmt.Errorf("lines %d to %d may or may not have been accepted: %w", first.line, last.finalLine, err)
 	}
@@ -154,6 +157,10 @@ func (s *sender) sendBatch(ctx context.Context, batch []item) error {
 		s.count(answer, true, last.finalLine, sent.Items...)
 	}
 	return err
+}
+
+func refusedAt(it item, refusal error) error {
+	return fmt.Errorf("line %d (message %d) was refused: %w", it.line, it.number, refusal)
 }
 
 func (s *sender) count(answer []byte, batch bool, finalLine int, receipts ...commands.Receipt) {

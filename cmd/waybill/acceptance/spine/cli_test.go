@@ -29,6 +29,18 @@ func TestTheDemoRunsADayAndLeavesNothingBehind(t *testing.T) {
 	require.Empty(t, left)
 }
 
+func TestTheDemosAdviceMendsItsOrder(t *testing.T) {
+	t.Parallel()
+	demo := rig.Launch(t, t.TempDir(), nil, "demo", "--listen", "127.0.0.1:0")
+	advice := demo.AwaitLog(regexp.MustCompile(`(--url \S+ messages edit .*)\n.*(--url \S+ messages queue .*)\n`))
+	for _, command := range advice[1:] {
+		demo.MustRun(strings.Fields(command)...)
+	}
+	demo.AwaitLog(regexp.MustCompile(`webhook: Processed \S+ ProdProductionOrderEnd`))
+	require.Zero(t, demo.Terminate())
+	require.NoFileExists(t, strings.Fields(advice[1])[5], "its store is removed")
+}
+
 func TestANewUsersFirstSteps(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
 		user := offline(t)
@@ -81,6 +93,8 @@ func TestExitCodes(t *testing.T) {
 		{[]string{"messages", "show", "a", "b"}, 2, `"b"`},
 		{[]string{"init", "--preset", "nope"}, 2, "starter"},
 		{[]string{"serve", "--log-level", "loud"}, 2, "loud"},
+		{[]string{"send", "-", "--wait", "soon"}, 2, "--wait"},
+		{[]string{"serve", "--listen", "8080x"}, 1, "waybill: --listen: "},
 		{[]string{"messages", "show", "a/b"}, 1, "message_not_found"},
 		{[]string{"queues", "pause", "Spar"}, 1, `"Spare"`},
 		{[]string{"send", "missing.json"}, 1, "missing.json"},

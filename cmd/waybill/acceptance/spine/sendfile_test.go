@@ -60,8 +60,24 @@ func TestASendThatStopsSaysWhereAndCanBeRepeated(t *testing.T) {
 	}
 	require.Equal(t, rig.Result{Out: "Accepted 5 messages, of which 2 had been sent before.\n"}, send(`{"order": 1}`))
 	require.Len(t, idsOf(node.API, ""), 5)
-	require.Contains(t, node.Run("", "send", "-").Err, "no message")
-	require.Contains(t, node.Run("<a/>", "send", "-").Err, "--type")
+}
+
+func TestAFileThatCannotBeSentIsToldWhy(t *testing.T) {
+	t.Parallel()
+	node := rig.Start(t, storetest.SQLite(t), orders+"limits: {content: 1KiB, request: 1KiB}\n")
+	for _, c := range []struct{ name, file, flag, want string }{
+		{"empty", "", "", "no message"},
+		{"a.xml", "<a/>", "", "give its --type"},
+		{"a.xml", "<a/>", "--type=Nte", `"Note"\? \(type_not_found\)\nNo message`},
+		{"bare.json", `[{"order": 1}]`, "", "line 1 .* give --type"},
+		{"commented.JSON", "// export\n[1, 2]", "--type=Note", "line 1 is not valid JSON"},
+		{"large.jsonl", "\n\n\"" + strings.Repeat("x", 2000) + "\"\n2\n", "--type=Note", `line 3 \(message 1\) .* limit`},
+	} {
+		result := node.Run("", append([]string{"send", rig.WriteFile(t, node.Dir, c.name, c.file)}, strings.Fields(c.flag)...)...)
+		assert.Equal(t, 1, result.Code, c.name)
+		assert.Regexp(t, c.want, result.Err)
+	}
+	require.Zero(t, logLength(node.API))
 }
 
 func TestASendThatWaitsFailsIfAMessageDoes(t *testing.T) {
