@@ -95,7 +95,7 @@ func (s *EndpointState) Count(d *Delivery, step int64) {
 // Observe decides what a receiver's answer says about the endpoint. startedAt is the
 // log's position when the request began: an answer from before a resume or a new URL
 // says nothing.
-func (s *EndpointState) Observe(r *Reply, startedAt int64, now Time) (facts []Fact) {
+func (s *EndpointState) Observe(d *Delivery, r *Reply, startedAt int64, now Time) (facts []Fact) {
 	switch {
 	case startedAt < s.ResetAt || s.Disabled != "" || r.NotSent:
 		return nil
@@ -106,6 +106,8 @@ func (s *EndpointState) Observe(r *Reply, startedAt int64, now Time) (facts []Fa
 		return facts
 	case r.Gone():
 		return []Fact{&EndpointDisabled{Cause: "it answered 410 Gone"}}
+	case d.Test:
+		// It is not retried, so it must not start the five days: the next request may be weeks away.
 	case s.FailingSince == 0:
 		facts = append(facts, &EndpointFailing{})
 	case now.Sub(s.FailingSince) >= DisableAfter:

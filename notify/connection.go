@@ -62,7 +62,7 @@ func (c *connection) interval() time.Duration {
 // not attempted, or was cut off by a shutdown.
 func (c *connection) attempt(ctx context.Context, d *domain.Delivery) (*domain.Reply, error) {
 	request, err := c.hub.request(c.hub.Store.Reader(ctx), d, c.endpoint.EndpointSettings)
-	if errors.Is(err, sqldb.ErrOutage) {
+	if errors.Is(err, sqldb.ErrOutage) || err != nil && ctx.Err() != nil {
 		return nil, err
 	} else if err != nil {
 		return &domain.Reply{NotSent: true, Error: "the payload cannot be built: " + domain.Printable(err.Error(), keptReply)}, nil

@@ -75,7 +75,7 @@ func (d *dispatcher) dispatch() error {
 		}
 		d.names, d.dutiesAt = names, time.Now()
 	}
-	d.assign(view)
+	d.assign(view, fresh)
 	if !fresh {
 		return nil
 	}
@@ -87,8 +87,9 @@ func (d *dispatcher) dispatch() error {
 	return d.sweep(d.stopping, view, head.Now)
 }
 
-// assign starts and stops senders, and wakes those whose endpoint has news.
-func (d *dispatcher) assign(view *projections.State) {
+// assign starts and stops senders, and wakes those whose endpoint has news. With everyBusy it wakes
+// all that have work, since a delivery and its resend on another node leave the counts as they were.
+func (d *dispatcher) assign(view *projections.State, everyBusy bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for name, s := range d.senders {
@@ -106,7 +107,8 @@ func (d *dispatcher) assign(view *projections.State) {
 			d.senders[name] = s
 			d.running.Go(func() { s.run(ctx, d.cutOff) })
 		}
-		if state := view.Endpoint(name); s.seenCounts != state.Counts || s.seenVersion != state.StreamVersion {
+		state := view.Endpoint(name)
+		if s.seenCounts != state.Counts || s.seenVersion != state.StreamVersion || everyBusy && state.Counts.Pending > 0 && !state.Held() {
 			s.seenCounts, s.seenVersion = state.Counts, state.StreamVersion
 			s.wake()
 		}

@@ -119,13 +119,18 @@ func (h *Hub) tryChange(ctx context.Context, actor domain.Actor, name string, ch
 	if err := h.check(ctx, &spec, spec.Target.URL != old.URL || spec.Target.OAuth2 != old.OAuth2); err != nil {
 		return err
 	}
-	return h.onEndpoint(ctx, name, func(g *projections.Group, _ *domain.Endpoint, state *domain.EndpointState) error {
-		if state.SecretsAt != before.SecretsAt {
+	var changedAt domain.Time
+	err = h.onEndpoint(ctx, name, func(g *projections.Group, _ *domain.Endpoint, state *domain.EndpointState) error {
+		if changedAt = g.Now; state.SecretsAt != before.SecretsAt {
 			return errChangedMeanwhile
 		}
 		g.Append(actor, state.Record(&domain.EndpointChanged{EndpointSettings: spec.Settings, Secrets: changedSecrets(old, &spec.Target)}))
 		return putTarget(g.Tx, state.Name, &spec.Target)
 	})
+	if err != nil || spec.Target.URL == old.URL {
+		return err
+	}
+	return h.hasten(ctx, actor, endpoint.Name, changedAt, "the endpoint has a new URL")
 }
 
 // RotateSecret gives an endpoint a new signing secret. For the time of the overlap,
@@ -175,12 +180,18 @@ func (h *Hub) PauseEndpoint(ctx context.Context, actor domain.Actor, name, reaso
 	})
 }
 
-// ResumeEndpoint ends a pause, enables an endpoint that was disabled, and closes its breaker.
+// ResumeEndpoint ends a pause, enables an endpoint that was disabled, closes its breaker,
+// and has what waits for a retry sent now.
 func (h *Hub) ResumeEndpoint(ctx context.Context, actor domain.Actor, name, reason string) error {
-	return h.onEndpoint(ctx, name, func(g *projections.Group, _ *domain.Endpoint, state *domain.EndpointState) error {
-		if state.Held() || state.FailingSince != 0 {
+	var resumedAt domain.Time
+	err := h.onEndpoint(ctx, name, func(g *projections.Group, _ *domain.Endpoint, state *domain.EndpointState) error {
+		if name, resumedAt = state.Name, g.Now; state.Held() || state.FailingSince != 0 || state.QuietUntil > g.Now {
 			g.Append(actor, state.Record(&domain.EndpointResumed{Reasoned: domain.Reasoned{Reason: reason}}))
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	return h.hasten(ctx, actor, name, resumedAt, "the endpoint was resumed")
 }

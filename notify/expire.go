@@ -14,7 +14,7 @@ func (h *Hub) sweep(ctx context.Context, view *projections.State, now domain.Tim
 			continue
 		}
 		before := now.Add(-domain.HoldLimit)
-		if state.Deleted {
+		if state.Deleted && !h.exists(view, name) {
 			before = 0
 		}
 		if err := h.expire(ctx, name, before); err != nil {
@@ -24,13 +24,18 @@ func (h *Hub) sweep(ctx context.Context, view *projections.State, now domain.Tim
 	return nil
 }
 
+// exists reports whether there is an endpoint of this very name. The config may declare one that the log has as deleted.
+func (h *Hub) exists(view *projections.State, name string) bool {
+	endpoint, _ := h.Directory.Find(name, view.Endpoints())
+	return endpoint != nil && endpoint.Name == name
+}
+
 // expiry says why an endpoint's deliveries would fail, or is empty if the endpoint takes them.
 func (h *Hub) expiry(view *projections.State, name string) string {
-	endpoint, _ := h.Directory.Find(name, view.Endpoints())
-	switch state := view.Endpoint(name); {
-	case (endpoint == nil || endpoint.Name != name) && state.Deleted:
+	switch state, exists := view.Endpoint(name), h.exists(view, name); {
+	case !exists && state.Deleted:
 		return "the endpoint was deleted"
-	case endpoint == nil || endpoint.Name != name:
+	case !exists:
 		return "it waited 30 days for an endpoint that is no longer in the config"
 	case state.Held():
 		return "it waited 30 days for an endpoint that is paused or disabled"

@@ -31,7 +31,7 @@ func (a *attempted) Decide(g *projections.Group) error {
 	g.Append(domain.System, d.Record(d.Attempted(a.reply, a.startedAt, a.endpoint.Delays, g.Now, rand.Float64())))
 	a.state, a.disabled = d.State, ""
 	endpoint := g.View.Endpoint(a.id.Endpoint)
-	for _, fact := range endpoint.Observe(a.reply, a.startedAt, g.Now) {
+	for _, fact := range endpoint.Observe(d, a.reply, a.startedAt, g.Now) {
 		a.hub.Append(g, domain.System, endpoint.Record(fact), nil)
 		a.disabled = endpoint.Disabled
 	}

@@ -69,7 +69,7 @@ func (h *Hub) Resend(ctx context.Context, actor domain.Actor, id domain.Delivery
 		} else if d == nil {
 			return domain.NoSuchDelivery(id.String())
 		}
-		if e, _ := h.Directory.Find(id.Endpoint, g.View.Endpoints()); e == nil || e.Name != id.Endpoint {
+		if !h.exists(g.View, id.Endpoint) {
 			return domain.Refuse(domain.Conflict, "endpoint_gone", "endpoint %s no longer exists; create it again, or replay to another one", id.Endpoint)
 		}
 		request(g, actor, d, reason)
@@ -86,4 +86,17 @@ func (h *Hub) ResendFailed(ctx context.Context, actor domain.Actor, name, reason
 	defer h.urge(endpoint.Name)
 	failed := projections.DeliveryFilter{Endpoint: endpoint.Name, State: domain.DeliveryFailed}
 	return h.eachDelivery(ctx, failed, func(g *projections.Group, d *domain.Delivery) { request(g, actor, d, reason) })
+}
+
+// hasten gives fresh attempts to the deliveries that wait for a retry, since an endpoint that
+// has been mended should not wait out the delays that its trouble earned.
+func (h *Hub) hasten(ctx context.Context, actor domain.Actor, name string, mendedAt domain.Time, reason string) error {
+	defer h.urge(name)
+	waiting := projections.DeliveryFilter{Endpoint: name, State: domain.DeliveryPending, DueAfter: mendedAt}
+	_, err := h.eachDelivery(ctx, waiting, func(g *projections.Group, d *domain.Delivery) {
+		if !d.Test && d.DueAt > g.Now && d.RequestedAt <= mendedAt {
+			request(g, actor, d, reason)
+		}
+	})
+	return err
 }

@@ -19,7 +19,7 @@ type sender struct {
 	stop  context.CancelFunc
 	woken chan struct{}
 	urged atomic.Bool
-	// stops counts the answers that ask for a stop and are not in the log yet.
+	// stops counts the answers that ask for a stop and are not taken in yet, so that a read may have missed them.
 	stops atomic.Int32
 	// seenCounts and seenVersion are the dispatcher's.
 	seenCounts  domain.DeliveryCounts
@@ -34,8 +34,10 @@ type sender struct {
 }
 
 type finished struct {
-	id    domain.DeliveryID
+	id domain.DeliveryID
+	// reply is nil if nothing was recorded.
 	reply *domain.Reply
+	stop  bool
 }
 
 func newSender(h *Hub, name string, stop context.CancelFunc) *sender {
@@ -79,7 +81,9 @@ func (s *sender) run(stopping, cutOff context.Context) {
 }
 
 func (s *sender) takeIn(f finished) {
-	delete(s.underWay, f.id)
+	if delete(s.underWay, f.id); f.stop {
+		s.stops.Add(-1)
+	}
 	if f.reply != nil {
 		s.breaker.note(f.reply, s.connection.endpoint.Delays, time.Now())
 	}
@@ -114,7 +118,7 @@ func (s *sender) start(stopping, cutOff context.Context) (time.Duration, error) 
 	}
 	for _, d := range due {
 		s.underWay[d.ID], s.lastSent = d.Line, time.Now()
-		go func(c *connection) { s.done <- finished{d.ID, s.deliver(cutOff, c, d, head.Position)} }(s.connection)
+		go func(c *connection) { s.done <- s.deliver(cutOff, c, d, head.Position) }(s.connection)
 	}
 	return wait, nil
 }
@@ -188,20 +192,21 @@ func (s *sender) choose(next []*domain.Delivery, room int, now domain.Time) (due
 	return due, recheck
 }
 
-// deliver makes one attempt and records it. It returns nil if nothing was recorded.
-func (s *sender) deliver(ctx context.Context, c *connection, d *domain.Delivery, startedAt int64) *domain.Reply {
+// deliver makes one attempt and records it.
+func (s *sender) deliver(ctx context.Context, c *connection, d *domain.Delivery, startedAt int64) finished {
+	f := finished{id: d.ID}
 	reply, err := c.attempt(ctx, d)
 	if err == nil {
-		if reply.Gone() || reply.Throttled() || reply.RetryAfter > 0 {
+		if f.stop = reply.Gone() || reply.Throttled() || reply.RetryAfter > 0; f.stop {
 			s.stops.Add(1)
-			defer s.stops.Add(-1)
 		}
 		err = s.hub.record(ctx, &attempted{hub: s.hub, id: d.ID, endpoint: c.endpoint, reply: reply, startedAt: startedAt})
 	}
 	if err != nil {
 		s.hub.report("a delivery could not be recorded", err, "delivery", d.ID.String())
 		eventstore.Sleep(ctx, recheck)
-		return nil
+		return f
 	}
-	return reply
+	f.reply = reply
+	return f
 }

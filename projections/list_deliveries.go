@@ -23,6 +23,8 @@ type DeliveryFilter struct {
 	State    domain.DeliveryState
 	// RequestedBefore selects those that have been waiting since before a time.
 	RequestedBefore domain.Time
+	// DueAfter selects those whose next attempt is later than a time.
+	DueAfter domain.Time
 	// After is the last delivery of the page before.
 	After     domain.DeliveryID
 	Ascending bool
@@ -45,6 +47,9 @@ func ListDeliveries(r sqldb.Reader, f DeliveryFilter, limit int) ([]*domain.Deli
 	}
 	if f.RequestedBefore != 0 {
 		where.And("requested_at < ?", int64(f.RequestedBefore))
+	}
+	if f.DueAfter != 0 {
+		where.And("due_at > ?", int64(f.DueAfter))
 	}
 	comparison, order := "<", "ORDER BY position DESC, endpoint DESC"
 	if f.Ascending {

@@ -50,6 +50,8 @@ func showEndpoint(e queries.Endpoint) {
 	t.field("Ordered", e.Ordered)
 	t.field("Concurrency", e.Concurrency)
 	t.field("Rate", e.Rate)
+	t.field("Asks consent", e.Consent)
+	t.field("Max content", fmt.Sprintf("%d bytes", e.MaxContent))
 	t.field("Headers", e.HeaderNames)
 	t.field("Credentials", e.Credentials)
 	t.field("Deliveries", fmt.Sprintf("%d pending, %d delivered, %d failed", e.Deliveries.Pending, e.Deliveries.Delivered, e.Deliveries.Failed))

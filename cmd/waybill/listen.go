@@ -86,13 +86,19 @@ func (l *receiver) read(w http.ResponseWriter, r *http.Request) ([]*event.Event,
 		}
 	}
 	events, _, err := transport.Decode(r.Header, body)
+	if err == nil && l.secret != "" && (len(events) != 1 || events[0].ID() != r.Header.Get("Webhook-Id")) {
+		return nil, http.StatusUnauthorized, errors.New("the request is not the one event whose id was signed")
+	}
 	return events, http.StatusBadRequest, err
 }
 
 func (l *receiver) print(e *event.Event) {
 	if l.json {
-		_, structured, _ := transport.Encode(e, domain.Structured) // it has been validated
-		printBytes(append(structured, '\n'))
+		if _, structured, err := transport.Encode(e, domain.Structured); err != nil {
+			fmt.Fprintln(os.Stderr, "an event cannot be written as JSON:", safe(err.Error()))
+		} else {
+			printBytes(append(structured, '\n'))
+		}
 		return
 	}
 	line := fmt.Sprintf("%s  %s  %s  %s", e.Time().UTC().Format(time.RFC3339), map[bool]string{true: "unverified", false: "verified"}[l.secret == ""], e.Type(), e.Subject())

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/waybill/waybill/domain"
@@ -54,7 +55,36 @@ func (a *activationInput) activation() domain.Activation {
 	return domain.Activation{Event: a.Event, States: a.States, Company: a.Company, Queues: a.Queues, Types: a.Types, Filters: a.Filters}
 }
 
+// notZero refuses a zero, which would else be taken for the default.
+func notZero[T comparable](field string, o optional[T]) error {
+	if o.value != nil && *o.value == *new(T) {
+		return domain.FieldError(field, errors.New("it must be more than zero; give null for the default"))
+	}
+	return nil
+}
+
+// renameField has a refusal name a field as the request did.
+func renameField(err error, names map[string]string) error {
+	if refusal := domain.AsRefusal(err); refusal != nil && len(refusal.Violations) == 1 {
+		if fault := refusal.Violations[0]; names[fault.Path] != "" {
+			return domain.FieldError(names[fault.Path], errors.New(fault.Reason))
+		}
+	}
+	return err
+}
+
+// fieldError is for the fields that the config file gives as paths, and a request as PEM.
+func (c *endpointChange) fieldError(err error) error {
+	if c.CAFile.given {
+		return renameField(err, map[string]string{"cert_file": "client_cert"})
+	}
+	return renameField(err, map[string]string{"cert_file": "client_cert", "ca_file": "ca"})
+}
+
 func (c *endpointChange) applyTo(spec *notify.Spec) error {
+	if err := cmp.Or(notZero("timeout", c.Timeout), notZero("concurrency", c.Concurrency), notZero("max_content", c.MaxContent)); err != nil {
+		return err
+	}
 	settings := &spec.Settings
 	if c.Kind.applyTo(&settings.Kind); c.Kind.given {
 		// The mode follows the kind, unless it is given too.
@@ -86,6 +116,9 @@ func (c *endpointChange) applyToTarget(target *transport.Target) error {
 	}
 	if !c.CAFile.given {
 		return nil
+	}
+	if c.CA.given {
+		return domain.FieldError("ca_file", errors.New("give only one of ca and ca_file"))
 	}
 	var path string
 	c.CAFile.applyTo(&path)

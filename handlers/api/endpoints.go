@@ -41,7 +41,7 @@ func (x *exchange) create(input *newEndpoint, collection string) error {
 	}
 	secret, err := x.Hub.CreateEndpoint(x.ctx, x.caller.Actor, input.Name, spec, activations)
 	if err != nil {
-		return err
+		return input.fieldError(err)
 	}
 	endpoint, err := x.Queries.Endpoint(x.ctx, input.Name)
 	if err != nil {
@@ -59,7 +59,7 @@ func (x *exchange) changeEndpoint() error {
 		err = x.Hub.ChangeEndpoint(x.ctx, x.caller.Actor, x.part("name"), change.applyTo)
 	}
 	if err != nil {
-		return err
+		return change.fieldError(err)
 	}
 	return x.showEndpoint()
 }

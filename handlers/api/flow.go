@@ -43,7 +43,7 @@ func (x *exchange) createFlowTrigger() error {
 		}},
 	}
 	input.URL.value, input.Kind.value = &trigger.CallbackURL, new(domain.PowerAutomateEndpoint)
-	return x.create(&input, v1+"/flow-triggers/")
+	return renameField(x.create(&input, v1+"/flow-triggers/"), map[string]string{"url": "callback_url"})
 }
 
 func listOf[T ~string](value T) []T {

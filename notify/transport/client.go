@@ -73,7 +73,11 @@ func (r *Response) OK() bool { return r.Status >= 200 && r.Status < 300 }
 // Text returns the start of the answer, without any secret that the receiver repeated.
 func (r *Response) Text(limit int) string {
 	// A secret that straddles the limit has to be seen whole.
-	text := r.client.redactor.with(r.token).redact(string(r.Body[:min(len(r.Body), limit+RedactMargin)]))
+	secrets, seen := r.client.redactor.with(r.token), min(len(r.Body), limit+RedactMargin)
+	text := secrets.redact(string(r.Body[:seen]))
+	if r.Cut || r.Broken || seen < len(r.Body) {
+		text = secrets.trimPartial(text)
+	}
 	return text[:min(len(text), limit)]
 }
 

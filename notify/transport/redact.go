@@ -61,11 +61,15 @@ func urlSecrets(text string) []string {
 	}
 	password, _ := u.User.Password()
 	secrets := []string{u.Path, u.RawPath, u.EscapedPath(), u.RawQuery, html.EscapeString(u.RawQuery), password}
+	// A redirect to a sign-in page repeats the URL encoded once more.
+	if uri := u.RequestURI(); len(uri) >= shortestURLPart {
+		secrets = append(secrets, url.QueryEscape(uri))
+	}
 	for part := range strings.FieldsFuncSeq(u.EscapedPath()+"?"+u.RawQuery, func(r rune) bool { return strings.ContainsRune("/?&", r) }) {
 		_, value, _ := strings.Cut(part, "=")
 		decoded, _ := url.QueryUnescape(value)
-		for _, secret := range []string{part, value, decoded} {
-			if len(secret) >= shortestURLPart {
+		for _, secret := range []string{part, value, decoded, url.QueryEscape(part), url.QueryEscape(value)} {
+			if len(secret) >= shortestURLPart && len(part) >= shortestURLPart {
 				secrets = append(secrets, secret)
 			}
 		}
@@ -84,4 +88,18 @@ func (r redactor) redact(text string) string {
 		text = strings.ReplaceAll(text, secret, "[redacted]")
 	}
 	return text
+}
+
+// trimPartial takes the start of a secret off the end of a text that was cut.
+func (r redactor) trimPartial(text string) string {
+	end := len(text)
+	for _, secret := range r {
+		for size := min(len(secret), len(text)); size >= shortestSecret; size-- {
+			if strings.HasSuffix(text, secret[:size]) {
+				end = min(end, len(text)-size)
+				break
+			}
+		}
+	}
+	return text[:end]
 }
