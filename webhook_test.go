@@ -1,0 +1,43 @@
+package waybill_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+	"github.com/stretchr/testify/require"
+
+	"github.com/waybill/waybill"
+	"github.com/waybill/waybill/notify/transport"
+)
+
+func TestParseWebhookTakesOnlyTheEventThatWasSigned(t *testing.T) {
+	const data = `{"QueuedMessages": 1}`
+	secret, now := transport.NewSecret(), time.Now()
+	signer, err := standardwebhooks.NewWebhook(secret)
+	require.NoError(t, err)
+	signature, err := signer.Sign("A", now, []byte(data))
+	require.NoError(t, err)
+	request := func(id string) *http.Request {
+		r := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", strings.NewReader(data))
+		r.Header = http.Header{
+			"Webhook-Id": {"A"}, "Webhook-Timestamp": {strconv.FormatInt(now.Unix(), 10)}, "Webhook-Signature": {signature}, "Content-Type": {"application/json"},
+			"Ce-Specversion": {"1.0"}, "Ce-Id": {id}, "Ce-Source": {"urn:waybill:1"}, "Ce-Type": {"waybill.queue.full"}, "Ce-Subject": {"Q"},
+		}
+		return r
+	}
+
+	webhook, err := waybill.ParseWebhook(request("A"), transport.NewSecret(), secret)
+	require.NoError(t, err)
+	require.Equal(t, &waybill.Webhook{ID: "A", Type: "waybill.queue.full", Source: "urn:waybill:1", Subject: "Q", Data: []byte(data)}, webhook)
+	_, err = webhook.MessageProcessed()
+	require.ErrorContains(t, err, "waybill.queue.full")
+	_, err = waybill.ParseWebhook(request("B"), secret)
+	require.ErrorContains(t, err, "whose id was signed")
+	_, err = waybill.ParseWebhook(request("A"))
+	require.ErrorContains(t, err, "no signature matches")
+}
