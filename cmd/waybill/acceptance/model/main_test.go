@@ -15,8 +15,8 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	// Each check starts a server, so there are fewer and longer ones than usual. The command line wins.
-	for name, value := range map[string]string{"rapid.checks": "3", "rapid.steps": "50", "rapid.nofailfile": "true"} {
+	// Each check starts a server, and much of its time is waiting. The command line wins over these.
+	for name, value := range map[string]string{"rapid.checks": "1", "test.parallel": "6", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}

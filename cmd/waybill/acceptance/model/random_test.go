@@ -18,6 +18,8 @@ import (
 	"github.com/waybill/waybill/handlers/queries"
 )
 
+const stepsPerCheck = 70
+
 func TestRandomUseFollowsTheModel(t *testing.T) {
 	for database, newStore := range map[string]func(testing.TB) string{"sqlite": storetest.SQLite, "postgres": storetest.Postgres} {
 		for _, ordering := range []string{"key", "fifo", "unordered"} {
@@ -26,7 +28,10 @@ func TestRandomUseFollowsTheModel(t *testing.T) {
 					t.Parallel()
 					rapid.Check(t, func(rt *rapid.T) {
 						r := newRun(check{t, rt}, newStore(t), ordering, onFailure)
-						rt.Repeat(r.steps())
+						for range stepsPerCheck {
+							r.step(rt)
+							r.compare()
+						}
 						r.workOff()
 						r.audit()
 					})
@@ -61,7 +66,7 @@ type run struct {
 }
 
 func newRun(t check, store, ordering, onFailure string) *run {
-	tasks, bundleSize := rapid.IntRange(1, 4).Draw(t.rapid, "tasks"), rapid.SampledFrom([]int{3, 10, 2, 1}).Draw(t.rapid, "bundle_size")
+	tasks, bundleSize := rapid.IntRange(1, 4).Draw(t.rapid, "tasks"), rapid.SampledFrom([]int{10, 3, 2, 1}).Draw(t.rapid, "bundle_size")
 	r := &run{
 		model: model{ordering: ordering, onFailure: onFailure, tasks: tasks}, t: t, store: store, configTasks: tasks,
 		fences: map[string]int64{}, bundles: map[int64]bool{},
@@ -92,22 +97,35 @@ func (r *run) start() {
 	}))
 }
 
-func (r *run) steps() map[string]func(*rapid.T) {
-	steps := map[string]func(*rapid.T){"": func(*rapid.T) { r.compare() }, "restart": r.restart, "pause": r.pause, "tasks": r.setTasks}
-	for _, action := range []domain.Action{
-		domain.ProcessAction, domain.CancelAction, domain.QueueAction, domain.EditAction, domain.TrashAction, domain.RestoreAction,
-	} {
-		steps[string(action)] = func(t *rapid.T) { r.act(t, action) }
+// step takes one of 32 choices, each as likely as any other: rapid's own numbers lean to the small ones.
+func (r *run) step(t *rapid.T) {
+	choice := rapid.Custom(func(t *rapid.T) (n int) {
+		for range 5 {
+			if n *= 2; rapid.Bool().Draw(t, "bit") {
+				n++
+			}
+		}
+		return n
+	}).Draw(t, "step")
+	actions := []domain.Action{"process", "process", "cancel", "cancel", "queue", "queue", "queue", "edit", "trash", "restore"}
+	switch {
+	case choice < 11:
+		r.finish(t)
+	case choice < 17:
+		r.send(t)
+	case choice < 27:
+		r.act(t, actions[choice-17])
+	case choice < 30:
+		r.pause()
+	case choice < 31:
+		r.setTasks(t)
+	default:
+		r.restart()
 	}
-	// Steps are drawn by name, and these have to come most often.
-	for _, name := range []string{"a", "f", "z"} {
-		steps[name+": send"], steps[name+": finish"], steps[name+": finish too"] = r.send, r.finish, r.finish
-	}
-	return steps
 }
 
 func (r *run) send(t *rapid.T) {
-	keys := rapid.SliceOfN(rapid.SampledFrom([]string{"A", "B", "C", ""}), 1, 4).Draw(t, "keys")
+	keys := rapid.SliceOfN(rapid.SampledFrom([]string{"A", "B", "C", ""}), 1, 6).Draw(t, "keys")
 	objects := make([]string, len(keys))
 	for i, key := range keys {
 		m := &message{key: key, content: fmt.Sprintf(`{"n": %d}`, len(r.messages)), state: domain.Queued, revision: 1}
@@ -118,17 +136,20 @@ func (r *run) send(t *rapid.T) {
 	}
 }
 
-func (r *run) pick(t *rapid.T, among []*message) *message {
+// pick returns nil if there is none to pick.
+func pick(t *rapid.T, purpose string, among []*message) *message {
 	if len(among) == 0 {
-		t.Skip("there is no such message")
+		return nil
 	}
-	m := among[rapid.IntRange(0, len(among)-1).Draw(t, "message")]
+	m := among[rapid.IntRange(0, len(among)-1).Draw(t, purpose)]
 	t.Logf("which is %+v", *m)
 	return m
 }
 
 func (r *run) finish(t *rapid.T) {
-	r.end(r.pick(t, r.running()), rapid.SampledFrom([]verdict{succeed, stumble, reject}).Draw(t, "verdict"))
+	if m := pick(t, "finish", r.running()); m != nil {
+		r.end(m, rapid.SampledFrom([]verdict{succeed, stumble, reject}).Draw(t, "verdict"))
+	}
 }
 
 func (r *run) end(m *message, v verdict) {
@@ -145,7 +166,10 @@ func (r *run) end(m *message, v verdict) {
 
 func (r *run) act(t *rapid.T, action domain.Action) {
 	wanted := rapid.IntRange(0, 3).Draw(t, "3 asks for a refusal") < 3
-	m := r.pick(t, r.those(func(m *message) bool { return r.allows(action, m) == wanted }))
+	m := pick(t, string(action), r.those(func(m *message) bool { return r.allows(action, m) == wanted }))
+	if m == nil {
+		return
+	}
 	method, path, body := http.MethodPost, "messages/"+m.id+"/"+string(action), ""
 	if action == domain.EditAction {
 		method, path, body = http.MethodPut, "messages/"+m.id+"/content", strings.Replace(m.content, "{", "{ ", 1)
@@ -169,8 +193,9 @@ func (r *run) act(t *rapid.T, action domain.Action) {
 	}
 }
 
-func (r *run) pause(*rapid.T) {
+func (r *run) pause() {
 	r.paused = !r.paused
+	r.t.Logf("paused: %t", r.paused)
 	r.node.Post(map[bool]string{true: "queues/Q/pause", false: "queues/Q/resume"}[r.paused], "")
 }
 
@@ -185,7 +210,8 @@ func (r *run) setTasks(t *rapid.T) {
 }
 
 // restart cuts the running attempts off, which uses none of their number.
-func (r *run) restart(*rapid.T) {
+func (r *run) restart() {
+	r.t.Logf("restart")
 	r.node.Stop()
 	require.Empty(r.t, r.begun, "a message began during the shutdown")
 	for _, m := range r.running() {
@@ -202,7 +228,7 @@ func (r *run) workOff() {
 		r.settle()
 	}
 	if r.paused {
-		r.pause(nil)
+		r.pause()
 	}
 	for r.settle(); len(r.running()) > 0; r.settle() {
 		r.end(r.running()[0], succeed)
