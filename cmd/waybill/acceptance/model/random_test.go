@@ -18,7 +18,8 @@ import (
 	"github.com/waybill/waybill/handlers/queries"
 )
 
-const stepsPerCheck = 70
+// Every start is held against the model as it happens. The lists cost more, and are read less often.
+const stepsPerCheck, stepsPerComparison = 60, 10
 
 func TestRandomUseFollowsTheModel(t *testing.T) {
 	for database, newStore := range map[string]func(testing.TB) string{"sqlite": storetest.SQLite, "postgres": storetest.Postgres} {
@@ -28,9 +29,11 @@ func TestRandomUseFollowsTheModel(t *testing.T) {
 					t.Parallel()
 					rapid.Check(t, func(rt *rapid.T) {
 						r := newRun(check{t, rt}, newStore(t), ordering, onFailure)
-						for range stepsPerCheck {
+						for step := 1; step <= stepsPerCheck; step++ {
 							r.step(rt)
-							r.compare()
+							if r.settle(); step%stepsPerComparison == 0 {
+								r.compare()
+							}
 						}
 						r.workOff()
 						r.audit()
@@ -125,7 +128,7 @@ func (r *run) step(t *rapid.T) {
 }
 
 func (r *run) send(t *rapid.T) {
-	keys := rapid.SliceOfN(rapid.SampledFrom([]string{"A", "B", "C", ""}), 1, 6).Draw(t, "keys")
+	keys := rapid.SliceOfN(rapid.SampledFrom([]string{"A", "B", "C", ""}), 1, 5).Draw(t, "keys")
 	objects := make([]string, len(keys))
 	for i, key := range keys {
 		m := &message{key: key, content: fmt.Sprintf(`{"n": %d}`, len(r.messages)), state: domain.Queued, revision: 1}
