@@ -28,7 +28,18 @@ type endpointChange struct {
 	Concurrency optional[int]                 `json:"concurrency"`
 	Rate        optional[domain.Rate]         `json:"rate"`
 	Consent     optional[bool]                `json:"consent"`
-	MaxContent  optional[domain.Size]         `json:"max_content"`
+	MaxContent  optional[contentLimit]        `json:"max_content"`
+}
+
+// contentLimit is a size whose refusal says what a size is.
+type contentLimit domain.Size
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (l *contentLimit) UnmarshalJSON(text []byte) error {
+	if err := (*domain.Size)(l).UnmarshalJSON(text); err != nil {
+		return domain.FieldError("max_content", err)
+	}
+	return nil
 }
 
 type retryInput struct {
@@ -82,7 +93,7 @@ func (c *endpointChange) fieldError(err error) error {
 }
 
 func (c *endpointChange) applyTo(spec *notify.Spec) error {
-	if err := cmp.Or(notZero("timeout", c.Timeout), notZero("concurrency", c.Concurrency), notZero("max_content", c.MaxContent)); err != nil {
+	if err := cmp.Or(notZero("timeout", c.Timeout), notZero("concurrency", c.Concurrency)); err != nil {
 		return err
 	}
 	settings := &spec.Settings
@@ -95,7 +106,7 @@ func (c *endpointChange) applyTo(spec *notify.Spec) error {
 	c.Concurrency.applyTo(&settings.Concurrency)
 	c.Rate.applyTo(&settings.Rate)
 	c.Consent.applyTo(&settings.Consent)
-	c.MaxContent.applyTo((*domain.Size)(&settings.MaxContent))
+	c.MaxContent.applyTo((*contentLimit)(&settings.MaxContent))
 	retry := retryInput{settings.Delays}
 	c.Retry.applyTo(&retry)
 	if settings.Delays = retry.Delays; c.Ordered.given {

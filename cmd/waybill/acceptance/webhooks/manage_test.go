@@ -110,7 +110,7 @@ func TestABadEndpointIsRefusedByItsField(t *testing.T) {
 		for members, words := range map[string]string{
 			`"kind": "teams"`: "kind:", `"mode": "batch"`: "mode:", `"secret": "hunter2"`: "secret:", `"rate": "fast"`: "rate:",
 			`"timeout": "0s"`: "timeout:", `"timeout": "1h"`: "timeout:", `"concurrency": 0`: "concurrency:", `"concurrency": 257`: "concurrency:",
-			`"max_content": 0`: "max_content:", `"retry": {"delays": ["soon"]}`: "retry.delays.0:", `"headers": {"Webhook-Id": "x"}`: "headers:",
+			`"max_content": 0`: "256KiB", `"retry": {"delays": ["soon"]}`: "retry.delays.0:", `"headers": {"Webhook-Id": "x"}`: "headers:",
 			`"headers": {"A": "b\r\nC: d"}`: "headers:", `"bearer": "x", "headers": {"authorization": "y"}`: "only one",
 			`"ca": "junk"`: "ca:", `"ca_file": "missing.pem"`: "ca_file:", `"ca": "a", "ca_file": "b"`: "only one", `"client_cert": "junk"`: "client_cert:",
 			`"kind": "power-automate", "consent": true`: "consent:", `"oauth2": {"token_url": ` + quoted(url) + `}`: "client_id",
