@@ -36,9 +36,18 @@ func (s *sender) sendNext(server *rig.API) bool {
 	return true
 }
 
+func (s *sender) sendUntilCutOff(server *rig.API) {
+	const most = 2000
+	for range most {
+		if !s.sendNext(server) {
+			return
+		}
+	}
+}
+
 func TestKillUnderLoadLosesNothingAndTurnsNoKeyBack(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
-		const kills, callsPerLife, mostPerLife = 3, 200, 2000
+		const kills, callsPerLife = 3, 200
 		handler, dir := rig.NewReceiver(t, nil), t.TempDir()
 		rig.WriteFile(t, dir, "waybill.yaml", fmt.Sprintf(`
 lease: 1s
@@ -53,13 +62,7 @@ types: {Step: {queues: [Q], handler: {http: {url: %q}}}}
 			server := rig.Serve(t, dir, store)
 			var sending sync.WaitGroup
 			for i := range senders {
-				sending.Go(func() {
-					for range mostPerLife {
-						if !senders[i].sendNext(server.API) {
-							return
-						}
-					}
-				})
+				sending.Go(func() { senders[i].sendUntilCutOff(server.API) })
 			}
 			handler.Await(len(handler.Calls()) + callsPerLife)
 			server.Kill()
