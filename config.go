@@ -13,6 +13,10 @@ type Config struct {
 	PublicURL string `yaml:"public_url"`
 	// Store is a SQLite path or a postgres:// URL. The default is waybill.db.
 	Store string `yaml:"store,secret"`
+	// ArchiveDir is where purged messages are archived. The default is archive.
+	ArchiveDir string `yaml:"archive_dir"`
+	// IdempotencyWindow is how long a message with an idempotency key is kept at least. The default is 24h.
+	IdempotencyWindow time.Duration `yaml:"idempotency_window,zero"`
 	// Lease is how long a silent node is taken to be alive. The default is 15s.
 	Lease time.Duration `yaml:"lease"`
 	// ShutdownTimeout is how long running attempts may take to finish. The default is 25s.
@@ -23,8 +27,19 @@ type Config struct {
 	Queues    map[string]Queue    `yaml:"queues"`
 	Types     map[string]Type     `yaml:"types"`
 	Endpoints map[string]Endpoint `yaml:"endpoints"`
+	// Addresses are where messages can be sent on to.
+	Addresses map[string]Address `yaml:"addresses"`
+	Jobs      map[string]Job     `yaml:"jobs"`
+	// Signers gives, by name, the PEM file with the public key or certificate of each sender of signed messages.
+	Signers map[string]string `yaml:"signers"`
+	// SigningKeyFile holds, in PEM, the key for receipts and outgoing signatures. By default one is made and kept in the store.
+	SigningKeyFile string `yaml:"signing_key_file"`
 	// Access lists who may call the API. With none there is no sign-in, and only this machine may call.
 	Access []Token `yaml:"access"`
+	OIDC   *OIDC   `yaml:"oidc"`
+	TLS    *TLS    `yaml:"tls"`
+	// TrustedProxies lists, as CIDRs, the proxies whose X-Forwarded-For says who is calling.
+	TrustedProxies []string `yaml:"trusted_proxies"`
 
 	// Dir is what paths are relative to, and where programs run. The default is the working directory.
 	Dir string `yaml:"-"`
@@ -54,17 +69,4 @@ type Limits struct {
 	Key int `yaml:"key,size"`
 	// URL is the bytes of a URL. The default is 4 KiB.
 	URL int `yaml:"url,size"`
-}
-
-// Token is a caller of the API.
-type Token struct {
-	// Name is the actor in the log, and the publisher of the messages that it sends.
-	Name string `yaml:"name"`
-	// Token is the secret. TokenSHA256, its digest in hex, can stand in its place.
-	Token       string `yaml:"token,secret"`
-	TokenSHA256 string `yaml:"token_sha256"`
-	// Queues gives the rights send, read and operate by queue; "*" is every queue.
-	Queues map[string][]string `yaml:"queues"`
-	// Admin includes every right, and those to change endpoints and types.
-	Admin bool `yaml:"admin"`
 }

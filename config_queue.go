@@ -25,12 +25,24 @@ type Queue struct {
 	OnTimeout string `yaml:"on_timeout"`
 	// OutageLimit is how long a handler may be down before attempts count. The default is 24h.
 	OutageLimit time.Duration `yaml:"outage_limit,zero"`
-	// StallAfter is how long a message may wait before the queue counts as stalled. The default is 15m.
+	// StallAfter is how long a message may wait before the queue counts as stalled. The default is
+	// 15m, and for a queue that is not continuous a year.
 	StallAfter time.Duration `yaml:"stall_after"`
 	// Capacity is the most Queued messages. The default is 1,000,000.
 	Capacity int `yaml:"capacity"`
 	// Search says whether the messages' words are indexed. The default is true.
 	Search *bool `yaml:"search"`
+	// Schedule is continuous, manual or a cron expression, in UTC unless it begins with CRON_TZ=. The default is continuous.
+	Schedule string `yaml:"schedule"`
+	// Rate is the most calls of handlers over all nodes, such as 10/s or 600/m. The default is no limit.
+	Rate string `yaml:"rate"`
+	// ErrorThreshold is how many messages fail in a row before the queue pauses. The default is no limit.
+	ErrorThreshold int `yaml:"error_threshold"`
+	// CommitPerTransaction gives the messages of one key that were sent in one batch one call, and one outcome.
+	CommitPerTransaction bool `yaml:"commit_per_transaction"`
+	// RequireReason refuses an operator's change that gives no reason.
+	RequireReason bool      `yaml:"require_reason"`
+	Retention     Retention `yaml:"retention"`
 }
 
 // Retry says how often, and how far apart, a message is attempted.
@@ -43,27 +55,15 @@ type Retry struct {
 	MaxDelay time.Duration `yaml:"max_delay,zero"`
 }
 
-// Type is a kind of message.
-type Type struct {
-	// Label is for people. The default is the name.
-	Label string `yaml:"label"`
-	// Queues are where it may be sent. The first is the default.
-	Queues []string `yaml:"queues"`
-	// Key lists what makes a message's key: field names, JSON pointers, and the headers
-	// $type, $company, $detail, $publisher and $process. The default is the queue's.
-	Key []string `yaml:"key"`
-	// Dedupe lists, like Key, what makes the idempotency key of a message that has none.
-	Dedupe []string `yaml:"dedupe"`
-	// Mode is async, or sync if senders wait for the outcome. The default is async.
-	Mode string `yaml:"mode"`
-	// Active says whether it takes new messages. The default is true.
-	Active *bool `yaml:"active"`
-	// Transitions narrows what operators may do, such as to Failed>Queued. The default is all.
-	Transitions []string `yaml:"transitions"`
-	// Handler does the work. Without one, the messages wait for a node that has one.
-	Handler Handler `yaml:"handler"`
-	// Retry, Timeout and OnTimeout override the queue's.
-	Retry     Retry         `yaml:"retry"`
-	Timeout   time.Duration `yaml:"timeout"`
-	OnTimeout string        `yaml:"on_timeout"`
+// Job sends a message on a schedule, once for each tick over all nodes. Ticks that pass while no node runs become one.
+type Job struct {
+	// Schedule is a cron expression, in UTC unless it begins with CRON_TZ=.
+	Schedule string `yaml:"schedule"`
+	Type     string `yaml:"type"`
+	// Content is JSON, XML or other text. The default is {}.
+	Content string `yaml:"content,json"`
+	Queue   string `yaml:"queue"`
+	Key     string `yaml:"key"`
+	Version string `yaml:"version"`
+	Company string `yaml:"company"`
 }

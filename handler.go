@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/handlers/connectors"
@@ -19,11 +20,16 @@ type Handler struct {
 	// HTTP posts each message as a binary-mode CloudEvent.
 	HTTP *Target `yaml:"http"`
 	Exec *Exec   `yaml:"exec"`
+	// JQ is a jq program, whose output is the result.
+	JQ string `yaml:"jq"`
 	// Noop succeeds at once.
 	Noop *struct{} `yaml:"noop"`
 	// Func is called for many keys at once, and for one key in order. It should return when
 	// ctx ends. An error is retried, unless it comes from Permanent or Unavailable.
 	Func func(ctx context.Context, m *Message) error `yaml:"-"`
+
+	// batch is a pointer, so that types which share it can be told from types which do not.
+	batch *func(context.Context, []*Message) error
 }
 
 // Exec runs a program for each message, with the content on its standard input.
@@ -36,6 +42,12 @@ type Exec struct {
 
 // Func makes a handler of a function.
 func Func(handle func(ctx context.Context, m *Message) error) Handler { return Handler{Func: handle} }
+
+// Batch makes a handler that gets, in a queue with CommitPerTransaction, the messages of one key and
+// one batch in one call. Give the same Handler to each type that is to share the call.
+func Batch(handle func(ctx context.Context, messages []*Message) error) Handler {
+	return Handler{batch: &handle}
+}
 
 // Typed makes a handler of a function that takes the content decoded from JSON or XML.
 // Content that does not fit T fails for good.
@@ -88,15 +100,33 @@ func Unavailable(err error) error { return withVerdict(err, domain.Down) }
 
 func goHandler(handle func(context.Context, *Message) error) connectors.Func {
 	return func(ctx context.Context, call *connectors.Call) connectors.Reply {
-		m := newMessage(call)
-		err := handle(ctx, m)
-		reply := m.reply()
-		if err != nil {
-			reply.Verdict, reply.Error = domain.Errored, err.Error()
-		}
-		if marked, is := errors.AsType[*verdictError](err); is {
-			reply.Verdict = marked.verdict
-		}
-		return reply
+		return connectors.EachInTurn(call, func(one *connectors.Call) connectors.Reply {
+			m := newMessage(one)
+			err := handle(ctx, m)
+			return withError(m.reply(), err)
+		})
 	}
+}
+
+func goBatchHandler(handle func(context.Context, []*Message) error) connectors.Func {
+	return func(ctx context.Context, call *connectors.Call) (reply connectors.Reply) {
+		messages := mapAll(call.Batch, newMessage)
+		if messages == nil {
+			messages = []*Message{newMessage(call)}
+		}
+		if err := handle(ctx, slices.Clone(messages)); err != nil || call.Batch == nil {
+			return withError(messages[0].reply(), err)
+		}
+		return connectors.Reply{Each: mapAll(messages, (*Message).reply)}
+	}
+}
+
+func withError(reply connectors.Reply, err error) connectors.Reply {
+	if err != nil {
+		reply.Verdict, reply.Error = domain.Errored, err.Error()
+	}
+	if marked, is := errors.AsType[*verdictError](err); is {
+		reply.Verdict = marked.verdict
+	}
+	return reply
 }

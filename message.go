@@ -1,12 +1,14 @@
 package waybill
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/handlers/commands"
 	"github.com/waybill/waybill/handlers/connectors"
 )
 
@@ -31,20 +33,27 @@ type Message struct {
 	TransactionID                       string
 	Source, Destination                 Party
 	CreatedAt                           time.Time
+	// ParentID is the message that this one follows, if any.
+	ParentID string
+	// Signer has signed the content as sent; it is empty once Editor, an operator, has changed that.
+	// Signature is Waybill's own, of Content. Both are only for a type marked Nonrepudiation.
+	Signer, Editor, Signature string
 
 	mu         sync.Mutex
 	infolog    strings.Builder
 	result     []byte
 	resultType string
+	emitted    []commands.Draft
 }
 
 func newMessage(call *connectors.Call) *Message {
 	m := call.Message
 	return &Message{
 		ID: string(m.ID), Queue: m.Queue, Type: m.Type, Key: m.Key, Content: call.Content, ContentType: call.ContentType,
-		Attempt: call.Attempt(), Revision: m.Content.Number, Fence: int64(call.Fence), Company: m.Company(),
+		Attempt: call.Attempt, Revision: m.Content.Number, Fence: int64(call.Fence), Company: m.Company(),
 		Version: m.Version, Detail: m.Detail, Publisher: m.Publisher, Process: m.Process, TransactionID: m.TransactionID,
 		Source: Party(m.Source), Destination: Party(m.Destination), CreatedAt: m.CreatedAt.Std(),
+		ParentID: string(m.Origin.Message), Signer: m.SignedBy(), Editor: string(m.Editor), Signature: call.Signature,
 	}
 }
 
@@ -57,15 +66,23 @@ func (m *Message) Logf(format string, args ...any) {
 	}
 }
 
-// SetResult sets what a waiting sender is answered with. An empty contentType is detected.
+// SetResult sets what a waiting sender is answered with, or a transform's output. An empty contentType is detected.
 func (m *Message) SetResult(result []byte, contentType string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.result, m.resultType = append([]byte(nil), result...), contentType
+	m.result, m.resultType = bytes.Clone(result), contentType
+}
+
+// Emit adds a follow-up message. It is sent in the commit that records this attempt's success, or not at all.
+func (m *Message) Emit(draft Draft) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	draft.Content = bytes.Clone(draft.Content)
+	m.emitted = append(m.emitted, draft.internal())
 }
 
 func (m *Message) reply() connectors.Reply {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return connectors.Reply{Output: domain.Output{Infolog: strings.TrimSuffix(m.infolog.String(), "\n"), Result: m.result, ResultType: m.resultType}}
+	return connectors.Reply{Emit: m.emitted, Output: domain.Output{Infolog: strings.TrimSuffix(m.infolog.String(), "\n"), Result: m.result, ResultType: m.resultType}}
 }

@@ -2,6 +2,7 @@ package waybill
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 	"strconv"
@@ -9,6 +10,8 @@ import (
 	"time"
 
 	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/handlers/commands"
+	"github.com/waybill/waybill/handlers/scheduler"
 )
 
 const (
@@ -22,11 +25,19 @@ func (p *plan) planDefinitions(top place) {
 		queues = append(queues, planQueue(top.at("queues", name), name, p.Queues[name]))
 	}
 	p.definitions = domain.Define(queues, nil)
+	p.planAddresses(top.at("addresses"))
+	addresses := p.definitions.Addresses
 	var types []*domain.Type
 	for _, name := range names(top.at("types"), p.Types) {
-		types = append(types, p.planType(top.at("types", name), name, p.Types[name]))
+		types = append(types, p.planType(top.at("types", name), name, p.Types[name])...)
 	}
-	if p.definitions = domain.Define(queues, types); len(types) == 0 {
+	if slices.ContainsFunc(addresses, func(a *domain.Address) bool { return a.Role == domain.ResponseRole }) {
+		queues, types = p.withResponses(queues, types)
+	}
+	p.definitions = domain.Define(queues, types)
+	p.definitions.Addresses = addresses
+	p.checkForwarding(top)
+	if len(types) == 0 {
 		p.warn("the config has no types, so no message can be sent")
 	}
 }
@@ -36,7 +47,12 @@ func planQueue(at place, name string, q Queue) *domain.Queue {
 	retry.Attempts = cmp.Or(retry.Attempts, 5)
 	retry.Delay = cmp.Or(retry.Delay, min(domain.Duration(time.Second), cmp.Or(retry.MaxDelay, math.MaxInt64)))
 	retry.MaxDelay = cmp.Or(retry.MaxDelay, max(domain.Duration(5*time.Minute), retry.Delay))
-	return &domain.Queue{
+	schedule, err := domain.ParseSchedule(q.Schedule)
+	at.at("schedule").check(err)
+	rate, err := domain.ParseRate(q.Rate)
+	at.at("rate").check(err)
+	def := &domain.Queue{
+		Schedule: schedule, Rate: rate, PerTransaction: q.CommitPerTransaction, RequireReason: q.RequireReason,
 		Name: name, Label: cmp.Or(q.Label, name),
 		Tasks:      between(at.at("tasks"), q.Tasks, 8, 1, domain.MaxTasks),
 		NodeTasks:  between(at.at("node_tasks"), q.NodeTasks, 0, 1, domain.MaxTasks),
@@ -47,13 +63,22 @@ func planQueue(at place, name string, q Queue) *domain.Queue {
 		Search:     q.Search == nil || *q.Search,
 		Key:        keyParts(at.at("key"), q.Key),
 		Policy: domain.Policy{
-			Retry:       retry,
-			Timeout:     between(at.at("timeout"), q.Timeout, 30*time.Second, time.Millisecond, longestWait),
-			OnTimeout:   oneOf(at.at("on_timeout"), q.OnTimeout, domain.RetryOnTimeout, domain.FailOnTimeout),
-			OnFailure:   oneOf(at.at("on_failure"), q.OnFailure, domain.BlockOnFailure, domain.ContinueOnFailure, domain.PauseOnFailure),
-			OutageLimit: between(at.at("outage_limit"), q.OutageLimit, domain.Day, 0, longestWait).Truncate(time.Microsecond),
+			Retry:          retry,
+			Timeout:        between(at.at("timeout"), q.Timeout, 30*time.Second, time.Millisecond, longestWait),
+			OnTimeout:      oneOf(at.at("on_timeout"), q.OnTimeout, domain.RetryOnTimeout, domain.FailOnTimeout),
+			OnFailure:      oneOf(at.at("on_failure"), q.OnFailure, domain.BlockOnFailure, domain.ContinueOnFailure, domain.PauseOnFailure),
+			OutageLimit:    between(at.at("outage_limit"), q.OutageLimit, domain.Day, 0, longestWait),
+			ErrorThreshold: between(at.at("error_threshold"), q.ErrorThreshold, 0, 1, math.MaxInt32),
 		},
 	}
+	if rate.Count > 0 {
+		// Each call is claimed by itself, so that all nodes can count it.
+		def.BundleSize = 1
+	}
+	if !schedule.Continuous() && q.StallAfter == 0 {
+		def.StallAfter = longestWait
+	}
+	return def
 }
 
 // planRetry leaves zero what is not given.
@@ -87,37 +112,28 @@ func (p *plan) queueName(at place, name string) string {
 	return queue.Name
 }
 
-func (p *plan) planType(at place, name string, t Type) *domain.Type {
-	def := &domain.Type{
-		Name: name, Label: cmp.Or(t.Label, name), Key: keyParts(at.at("key"), t.Key), Dedupe: keyParts(at.at("dedupe"), t.Dedupe),
-		Mode: oneOf(at.at("mode"), t.Mode, domain.Async, domain.Sync), Active: t.Active == nil || *t.Active,
-		Retry: planRetry(at.at("retry"), t.Retry), Timeout: between(at.at("timeout"), t.Timeout, 0, time.Millisecond, longestWait),
-	}
-	if t.OnTimeout != "" {
-		def.OnTimeout = oneOf(at.at("on_timeout"), t.OnTimeout, domain.RetryOnTimeout, domain.FailOnTimeout)
-	}
-	if len(t.Queues) == 0 {
-		at.at("queues").fail("name at least one queue that the type may be sent to")
-	}
-	for i, given := range t.Queues {
-		queue := p.queueName(at.at("queues", strconv.Itoa(i)), given)
-		if !slices.Contains(def.Queues, queue) {
-			def.Queues = append(def.Queues, queue)
-		}
-		if q := p.definitions.Queue(queue); q != nil && q.Ordering == domain.ByKey && len(def.KeyIn(q)) == 0 {
-			p.warn("type %s has no key, so in queue %s its messages keep no order unless their sender gives one", name, queue)
-		}
-	}
-	if t.Transitions != nil {
-		def.Transitions = make(domain.Transitions, len(t.Transitions))
-	}
-	for i, text := range t.Transitions {
+func (p *plan) planJobs(at place) {
+	for _, name := range names(at, p.Jobs) {
+		given, at := p.Jobs[name], at.at(name)
+		party := domain.Party{Company: given.Company}
+		job := scheduler.Job{Name: name, Draft: commands.Draft{
+			Type: given.Type, Queue: given.Queue, Key: given.Key, Version: given.Version, Process: name,
+			Content: []byte(cmp.Or(given.Content, "{}")), Source: party, Destination: party,
+		}}
 		var err error
-		def.Transitions[i], err = domain.ParseTransition(text)
-		at.at("transitions", strconv.Itoa(i)).check(err)
+		if job.Schedule, err = domain.ParseSchedule(given.Schedule); err == nil && job.Schedule.Next(1) == 0 {
+			err = errors.New(`give a cron expression, such as "0 6 * * *"`)
+		}
+		if at.at("schedule").check(err); len(p.faults) > 0 {
+			// The types may not be fit to check a message with.
+			continue
+		}
+		prepared, err := (&commands.Commands{Definitions: p.definitions, Limits: p.limits, Doors: p.doors}).Prepare(commands.System, &job.Draft)
+		if err != nil {
+			at.fail("its message would be refused: %v", err)
+			continue
+		}
+		job.Draft.Queue = prepared.Queue().Name
+		p.jobs = append(p.jobs, job)
 	}
-	if p.handlers[name], def.Handler = p.planHandler(at.at("handler"), t.Handler); def.Handler == "" {
-		p.warn("type %s has no handler, so its messages wait for a node that has one", name)
-	}
-	return def
 }

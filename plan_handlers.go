@@ -1,41 +1,55 @@
 package waybill
 
 import (
-	"maps"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/handlers/connectors"
 	"github.com/waybill/waybill/notify/transport"
 )
 
-// planHandler returns a handler and the name of its kind, or nothing if none is given.
-func (p *plan) planHandler(at place, h Handler) (handler connectors.Handler, kind string) {
-	var kinds []string
+// planned is a handler, or the zero value if none is given.
+type planned struct {
+	connectors.Handler
+	kind string
+	// id is the same for handlers that were given alike.
+	id string
+}
+
+func (p *plan) planHandler(at place, h Handler) planned {
+	var given []planned
 	if h.HTTP != nil {
-		handler, kinds = p.planHTTP(at.at("http"), h.HTTP), append(kinds, "http")
+		target := *h.HTTP
+		target.OAuth2 = nil
+		given = append(given, planned{p.planHTTP(at.at("http"), h.HTTP), "http", fmt.Sprint(target, h.HTTP.OAuth2)})
 	}
 	if h.Exec != nil {
-		handler, kinds = p.planExec(at.at("exec"), h.Exec), append(kinds, "exec")
+		given = append(given, planned{connectors.Program{Exec: p.planExec(at.at("exec"), h.Exec)}, "exec", fmt.Sprintf("%q", *h.Exec)})
+	}
+	if h.JQ != "" {
+		given = append(given, planned{connectors.JQ{Program: planJQ(at.at("jq"), h.JQ)}, "jq", "jq " + h.JQ})
 	}
 	if h.Noop != nil {
-		handler, kinds = connectors.Noop{}, append(kinds, "noop")
+		given = append(given, planned{connectors.Noop{}, "noop", "noop"})
 	}
 	if h.Func != nil {
-		handler, kinds = goHandler(h.Func), append(kinds, "go")
+		given = append(given, planned{goHandler(h.Func), "go", fmt.Sprint(at.path)})
 	}
-	if len(kinds) > 1 {
-		at.fail("it has both %s and %s; keep one", kinds[0], kinds[1])
+	if h.batch != nil {
+		given = append(given, planned{goBatchHandler(*h.batch), "go", fmt.Sprintf("%p", h.batch)})
 	}
-	return handler, strings.Join(kinds, "")
+	if len(given) > 1 {
+		at.fail("it has both %s and %s; keep one", given[0].kind, given[1].kind)
+	}
+	return append(given, planned{})[0]
 }
 
 func (p *plan) planHTTP(at place, given *Target) *connectors.HTTP {
-	handler := &connectors.HTTP{Source: func() string { return p.source }, ResultLimit: p.limits.Content}
+	handler := &connectors.HTTP{ResultLimit: p.limits.Content}
 	target := p.planTarget(at, given)
 	err := target.Check(p.limits.URL)
 	if err == nil {
@@ -65,7 +79,7 @@ func (p *plan) planTarget(at place, t *Target) transport.Target {
 
 func (p *plan) planExec(at place, x *Exec) *connectors.Exec {
 	program := &connectors.Exec{Command: slices.Clone(x.Command), Dir: p.Dir, ResultLimit: p.limits.Content}
-	for _, name := range slices.Sorted(maps.Keys(x.Env)) {
+	for _, name := range sortedKeys(x.Env) {
 		program.Env = append(program.Env, name+"="+x.Env[name])
 	}
 	if len(x.Command) == 0 {

@@ -48,16 +48,19 @@ func between[T int | time.Duration](at place, value, standard, least, most T) T 
 
 // oneOf returns one of the choices, the first for an empty value.
 func oneOf[T ~string](at place, value string, choices ...T) T {
-	choice, err := domain.OneOf(cmp.Or(value, string(choices[0])), choices...)
+	choice, err := domain.OneOf(cmp.Or(value, string(cmp.Or(choices...))), choices...)
 	at.check(err)
 	return choice
 }
 
 // names returns a map's names in order. Two may not differ only in letter case, since callers' may.
 func names[T any](at place, named map[string]T) []string {
-	sorted, seen := slices.Sorted(maps.Keys(named)), map[string]string{}
+	sorted, seen := sortedKeys(named), map[string]string{}
 	for _, name := range sorted {
 		at.at(name).check(domain.CheckName(name))
+		if domain.IsReserved(name) {
+			at.at(name).fail("names that end in :on_cancel, :response or :responses are Waybill's own")
+		}
 		if other, taken := seen[strings.ToLower(name)]; taken {
 			at.at(name).fail("it differs from %s only in letter case", other)
 		}
@@ -65,3 +68,5 @@ func names[T any](at place, named map[string]T) []string {
 	}
 	return sorted
 }
+
+func sortedKeys[T any](named map[string]T) []string { return slices.Sorted(maps.Keys(named)) }

@@ -33,6 +33,10 @@ type Draft struct {
 	Version, Detail, Process string
 	NotBefore, ExpiresAt     time.Time
 	Source, Destination      Party
+	// Addresses takes the place of the type's, unless it is nil.
+	Addresses []string
+	// Signature is a detached JWS of Content, for a type marked Nonrepudiation.
+	Signature string
 }
 
 func (d *Draft) internal() commands.Draft {
@@ -40,6 +44,7 @@ func (d *Draft) internal() commands.Draft {
 		Type: d.Type, Queue: d.Queue, Key: d.Key, IdempotencyKey: d.IdempotencyKey, Version: d.Version, Detail: d.Detail, Process: d.Process,
 		NotBefore: domain.TimeOf(d.NotBefore), ExpiresAt: domain.TimeOf(d.ExpiresAt),
 		Source: domain.Party(d.Source), Destination: domain.Party(d.Destination), Content: d.Content, ContentType: d.ContentType,
+		Addresses: d.Addresses, Signature: d.Signature,
 	}
 }
 
@@ -51,10 +56,12 @@ type Receipt struct {
 	Position int64
 	// Duplicate is set if the message is the one that an earlier send made.
 	Duplicate bool
+	// Signed is Waybill's signed receipt, a JWS, for a signed message.
+	Signed string
 }
 
 func receiptOf(r commands.Receipt) Receipt {
-	return Receipt{ID: string(r.ID), State: State(r.State), Position: r.Position, Duplicate: r.Duplicate}
+	return Receipt{ID: string(r.ID), State: State(r.State), Position: r.Position, Duplicate: r.Duplicate, Signed: r.Receipt}
 }
 
 // Error is a refusal. Nothing was changed, unless its Code is outcome_unknown.

@@ -4,19 +4,24 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore"
-	"github.com/waybill/waybill/handlers/access"
 	"github.com/waybill/waybill/handlers/api"
 	"github.com/waybill/waybill/handlers/commands"
 	"github.com/waybill/waybill/handlers/processor"
 	"github.com/waybill/waybill/handlers/queries"
+	"github.com/waybill/waybill/handlers/scheduler"
+	"github.com/waybill/waybill/handlers/signing"
+	"github.com/waybill/waybill/handlers/stages"
 	"github.com/waybill/waybill/notify"
 	"github.com/waybill/waybill/notify/transport"
 	"github.com/waybill/waybill/projections"
+	"github.com/waybill/waybill/schemas/contract"
 )
 
 // Waybill is one node on a store. Its methods may be called from many goroutines.
@@ -30,6 +35,8 @@ type Waybill struct {
 	processor *processor.Processor
 	api       http.Handler
 	publicURL atomic.Pointer[url.URL]
+	// chores run beside the processor until their context ends.
+	chores []func(context.Context)
 
 	// stopping ends when a shutdown begins.
 	stopping context.Context
@@ -55,7 +62,7 @@ func New(ctx context.Context, config Config) (*Waybill, error) {
 	w.stopping, w.stop = context.WithCancel(context.WithoutCancel(ctx))
 	w.publicURL.Store(p.publicURL)
 	w.commands = &commands.Commands{
-		Store: store, Writer: eventstore.NewWriter(store, projections.NewState()), Definitions: p.definitions, Limits: p.limits,
+		Store: store, Writer: eventstore.NewWriter(store, projections.NewState()), Definitions: p.definitions, Limits: p.limits, Doors: p.doors,
 	}
 	if err := w.wire(ctx); err != nil {
 		_ = w.Close()
@@ -73,15 +80,41 @@ func (w *Waybill) wire(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if w.commands.Key, err = w.signingKey(ctx); err != nil {
+		return err
+	}
 	w.commands.Hub = w.hub
-	w.queries = &queries.Queries{Store: w.store, Hub: w.hub, Definitions: p.definitions, StartedAt: time.Now()}
-	p.source = w.store.Source()
-	w.processor = processor.New(w.commands, w.node, p.handlers, p.Logger)
-	w.api = api.New(api.Options{
-		Commands: w.commands, Queries: w.queries, Processor: w.processor, Hub: w.hub, Logger: p.Logger, Stopping: w.stopping,
-		Gate: &access.Gate{Tokens: p.tokens, PublicURL: w.publicURL.Load},
-	})
+	w.queries = &queries.Queries{
+		Store: w.store, Hub: w.hub, Definitions: p.definitions, StartedAt: time.Now(), Key: w.commands.Key, Contracts: map[string]*contract.Contract{},
+	}
+	for name, door := range p.doors {
+		w.queries.Contracts[name] = door.Contract
+	}
+	w.processor = processor.New(&stages.Runner{Commands: w.commands, Pipelines: p.pipelines, Outlets: p.outlets}, w.node, p.Logger)
+	w.chores = append(w.chores, (&scheduler.Scheduler{Commands: w.commands, Jobs: p.jobs, Logger: p.Logger}).Run)
+	options := api.Options{Commands: w.commands, Queries: w.queries, Processor: w.processor, Hub: w.hub, Logger: p.Logger, Stopping: w.stopping}
+	if err := w.wireAudit(&options); err != nil {
+		return err
+	}
+	if w.api, err = w.wireHTTP(options); err != nil {
+		return err
+	}
 	return w.commands.Align(ctx)
+}
+
+// signingKey returns the config's key, or if a type needs one the store's, which it makes once.
+func (w *Waybill) signingKey(ctx context.Context) (*signing.Key, error) {
+	if w.plan.key != nil || !slices.ContainsFunc(w.plan.definitions.Types, func(t *domain.Type) bool { return t.Nonrepudiation }) {
+		return w.plan.key, nil
+	}
+	text, err := signing.NewKeyPEM()
+	if err == nil {
+		text, err = w.store.EnsureSecret(ctx, "signing-key", text)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return signing.ParseKey(text)
 }
 
 // Handler returns the HTTP API, for a server of the program's own.

@@ -3,6 +3,7 @@ package domain
 // Attempt is part of each fact that ends a call of a handler.
 type Attempt struct {
 	Bundle     BundleID `json:"bundle,string"`
+	Stage      Stage    `json:"stage,omitempty"`
 	Number     int      `json:"attempt"`
 	DurationMS int64    `json:"duration_ms"`
 	Infolog    Body     `json:"infolog,omitzero"`
@@ -29,13 +30,16 @@ func (a *Attempt) Bodies() Bodies {
 
 func (a *Attempt) keep(m *Message, e *Event) {
 	m.Error, m.ErrorGroup = a.Error.At(e.Position, ErrorSlot), a.ErrorGroup
-	m.Result, m.ResultType = a.Result.At(e.Position, ResultSlot), a.ResultType
+	if m.Stage = a.Stage.orProcess(); m.Stage != TransmitStage {
+		m.Result, m.ResultType = a.Result.At(e.Position, ResultSlot), a.ResultType
+	}
 }
 
 // MessageProcessed records an attempt that succeeded.
 type MessageProcessed struct {
 	Attempt
 	Notice
+	Sequel
 }
 
 // EventType implements Fact.
@@ -45,6 +49,12 @@ func (f *MessageProcessed) applyTo(m *Message, e *Event) {
 	f.keep(m, e)
 	m.Attempts = f.Number
 	m.settle(Processed, false)
+	for _, l := range m.Lines {
+		if m.Result == 0 {
+			// With no result of a handler, the first destination's reply stands for one.
+			m.Result, m.ResultType = l.Reply, l.ReplyType
+		}
+	}
 }
 
 // MessageRetrying records an attempt that failed and will be repeated.
@@ -68,6 +78,7 @@ type MessageFailed struct {
 	// Blocks is set if later messages of the key wait for an operator.
 	Blocks bool `json:"blocks"`
 	Notice
+	Sequel
 }
 
 // EventType implements Fact.

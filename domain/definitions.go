@@ -1,7 +1,6 @@
 package domain
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -50,6 +49,12 @@ type Queue struct {
 	Capacity   int
 	StallAfter time.Duration
 	Search     bool
+	Schedule   Schedule
+	// Rate bounds the calls of handlers, over all nodes.
+	Rate Rate
+	// PerTransaction gives the messages of one key and one batch one call, and one outcome.
+	PerTransaction bool
+	RequireReason  bool
 	// Key is the default for the queue's types.
 	Key []string
 	Policy
@@ -71,13 +76,18 @@ type Type struct {
 	DefaultVersion string
 	Nonrepudiation bool
 	CorrectionURL  string
-	// Handler names the kind of handler, and is empty if another node has it.
-	Handler string
-	// Retry, Timeout and OnTimeout override the queue's where they are not zero.
-	Retry     Retry
-	Timeout   time.Duration
-	OnTimeout TimeoutRule
+	// Handler and Transform name the kinds of handler, where there are any.
+	Handler, Transform string
+	// Addresses is nil for a type that sends nothing on, unless a message asks.
+	Addresses []string
+	// Internal is set for the types of Waybill's own follow-ups, which nobody else may send.
+	Internal bool
+	// Overrides are those of the queue's policy, and TransformOverrides those of the type's.
+	Overrides, TransformOverrides Overrides
 }
+
+// Runnable reports whether this node has anything to run the type's messages with.
+func (t *Type) Runnable() bool { return t.Handler != "" || t.Transform != "" || t.Addresses != nil }
 
 // KeyIn returns the parts that make the type's key in a queue.
 func (t *Type) KeyIn(q *Queue) []string {
@@ -102,10 +112,11 @@ func (k Kind) String() string {
 
 // Definitions are the queues and types of one node. Names match in any letter case.
 type Definitions struct {
-	Queues []*Queue
-	Types  []*Type
-	queues map[string]*Queue
-	types  map[string]*Type
+	Queues    []*Queue
+	Types     []*Type
+	Addresses []*Address
+	queues    map[string]*Queue
+	types     map[string]*Type
 }
 
 // Define indexes queues and types.
@@ -126,6 +137,16 @@ func (d *Definitions) Queue(name string) *Queue { return lookUp(d.queues, name) 
 // Type returns the type of that name, or nil.
 func (d *Definitions) Type(name string) *Type { return lookUp(d.types, name) }
 
+// Address returns the address of that name, or nil.
+func (d *Definitions) Address(name string) *Address {
+	for _, a := range d.Addresses {
+		if strings.EqualFold(a.Name, name) {
+			return a
+		}
+	}
+	return nil
+}
+
 func lookUp[T any](index map[string]*T, name string) *T {
 	if found := index[name]; found != nil {
 		return found
@@ -136,7 +157,7 @@ func lookUp[T any](index map[string]*T, name string) *T {
 // Handles reports whether this node can run messages of a kind in a queue.
 func (d *Definitions) Handles(queue string, kind Kind) bool {
 	q, t := d.Queue(queue), d.Type(kind.Type)
-	return q != nil && q.Name == queue && t != nil && t.Name == kind.Type && t.Handler != "" &&
+	return q != nil && q.Name == queue && t != nil && t.Name == kind.Type && t.Runnable() &&
 		(kind.Contract == "" || slices.Contains(t.Versions, kind.Contract))
 }
 
@@ -148,18 +169,26 @@ func (d *Definitions) Transitions(messageType string) Transitions {
 	return nil
 }
 
-// Policy returns the queue's policy with the type's overrides. For a queue that
-// this node does not know it is the zero policy, under which a failure blocks.
-func (d *Definitions) Policy(queue, messageType string) Policy {
+// Policy returns the queue's policy with the overrides of a type and its stage. For a queue
+// that this node does not know it is the zero policy, under which a failure blocks.
+func (d *Definitions) Policy(queue, messageType string, stage Stage) Policy {
 	var p Policy
 	if q := d.Queue(queue); q != nil {
 		p = q.Policy
 	}
 	if t := d.Type(messageType); t != nil {
-		p.Retry.Attempts = cmp.Or(t.Retry.Attempts, p.Retry.Attempts)
-		p.Retry.Delay = cmp.Or(t.Retry.Delay, p.Retry.Delay)
-		p.Retry.MaxDelay = cmp.Or(t.Retry.MaxDelay, max(p.Retry.MaxDelay, p.Retry.Delay))
-		p.Timeout, p.OnTimeout = cmp.Or(t.Timeout, p.Timeout), cmp.Or(t.OnTimeout, p.OnTimeout)
+		if p = p.With(t.Overrides); stage == TransformStage {
+			p = p.With(t.TransformOverrides)
+		}
+	}
+	return p
+}
+
+// LinePolicy returns the policy for sending a message to an address.
+func (d *Definitions) LinePolicy(m *Message, address string) Policy {
+	p := d.Policy(m.Queue, m.Type, TransmitStage)
+	if a := d.Address(address); a != nil {
+		p = p.With(a.Overrides)
 	}
 	return p
 }

@@ -75,3 +75,6 @@ func FieldError(field string, err error) error {
 	refusal.Violations = []Violation{{Path: field, Reason: err.Error()}}
 	return refusal
 }
+
+// MissingField refuses a request that lacks a field.
+func MissingField(name string) error { return Refuse(Invalid, "missing_field", "%s is required", name) }

@@ -46,10 +46,11 @@ const FactSchema = 1
 var factTypes = indexFacts(
 	&MessageQueued{}, &MessageProcessed{}, &MessageRetrying{}, &MessageFailed{}, &MessageDeferred{},
 	&MessageAbandoned{}, &MessageCanceled{}, &MessageRequeued{}, &MessageForced{}, &MessageEdited{},
-	&MessageTrashed{}, &MessageRestored{},
+	&MessageTrashed{}, &MessageRestored{}, &MessageTransformed{}, &MessageHandled{}, &MessageTransmitted{}, &MessageReplayed{},
 	&BundleClaimed{}, &BundleReleased{}, &BundleFinished{}, &BundleAbandoned{},
 	&QueueOrdered{}, &QueuePaused{}, &QueueResumed{}, &QueueTuned{},
-	&QueueFull{}, &QueueRelieved{}, &QueueStalled{}, &QueueFlowing{},
+	&QueueFull{}, &QueueRelieved{}, &QueueStalled{}, &QueueFlowing{}, &QueueRunStarted{}, &QueueRunFinished{}, &JobTicked{},
+	&OutboxRead{}, &OutboxRefused{},
 	&TypeTuned{}, &HandlerDown{}, &HandlerProbed{}, &HandlerRecovered{},
 	&EndpointCreated{}, &EndpointChanged{}, &EndpointDeleted{}, &EndpointPaused{}, &EndpointResumed{},
 	&EndpointDisabled{}, &EndpointFailing{}, &EndpointRecovered{}, &EndpointThrottled{},

@@ -27,6 +27,10 @@ type Header struct {
 	KeyGiven bool `json:"key_given,omitempty"`
 	// Replaces is the message that this one corrects.
 	Replaces MessageID `json:"replaces,omitempty"`
+	// Trace is the W3C traceparent of the request that brought the message.
+	Trace  string `json:"traceparent,omitempty"`
+	Origin Origin `json:"origin,omitzero"`
+	Unit   Unit   `json:"unit,omitzero"`
 }
 
 // Company returns the legal entity: the destination's, else the source's.
@@ -62,15 +66,23 @@ type Message struct {
 	// Ordering is the queue's, as it was when the message last took its place.
 	Ordering Ordering `json:"ordering,omitempty"`
 	Content  Revision `json:"content"`
-	// OriginalSHA256 is kept only with an idempotency key, to know a repeat from a reuse.
-	OriginalSHA256 string    `json:"original,omitempty"`
-	Signed         bool      `json:"signed,omitempty"`
-	Result         BodyID    `json:"result,omitempty"`
-	ResultType     string    `json:"result_type,omitempty"`
-	ReplacedBy     MessageID `json:"replaced_by,omitempty"`
+	// OriginalSHA256 is kept only for a receipt, and to know the repeat of an idempotency key from its reuse.
+	OriginalSHA256 string `json:"original,omitempty"`
+	// Signer is whose key signed the content as sent. Editor is who wrote it as it is now, if not the sender.
+	Signer string `json:"signer,omitempty"`
+	Editor Actor  `json:"editor,omitempty"`
+	// Transformed is the output of the type's transform.
+	Transformed Revision    `json:"transformed,omitzero"`
+	Lines       []Line      `json:"lines,omitempty"`
+	FollowUps   []MessageID `json:"follow_ups,omitempty"`
+	Result      BodyID      `json:"result,omitempty"`
+	ResultType  string      `json:"result_type,omitempty"`
+	ReplacedBy  MessageID   `json:"replaced_by,omitempty"`
 	Effort
 	// Damaged is set if the stored row could not be decoded.
 	Damaged bool `json:"damaged,omitempty"`
+	// justSettled is set while the event that was applied last is the one that gave the state.
+	justSettled bool
 }
 
 // DamagedRow is the error of a message that is Damaged.
@@ -102,6 +114,25 @@ type Effort struct {
 // Kind returns what a node must be able to handle to run the message.
 func (m *Message) Kind() Kind { return Kind{Type: m.Type, Contract: m.Contract} }
 
+// ReadyAt returns when a Queued message fell due, or will.
+func (m *Message) ReadyAt() Time { return max(m.DueAt, m.WaitingSince) }
+
+// SignedBy returns who has signed the content as it is now: nobody, once an operator has edited it.
+func (m *Message) SignedBy() string {
+	if m.Editor != "" {
+		return ""
+	}
+	return m.Signer
+}
+
+// Input returns the body that the message's stage works on.
+func (m *Message) Input() Revision {
+	if m.Transformed.Body != 0 {
+		return m.Transformed
+	}
+	return m.Content
+}
+
 // Record puts a fact on the message's stream.
 func (m *Message) Record(fact Fact) Change {
 	return Change{Stream: MessageStream + string(m.ID), Version: m.StreamVersion + 1, Queue: m.Queue, Message: m.Seq, Fact: fact}
@@ -118,7 +149,9 @@ type MessageFact interface {
 
 // Apply folds one event of the message's stream into it.
 func (m *Message) Apply(e *Event, fact MessageFact) {
+	m.justSettled = false
 	fact.applyTo(m, e)
+	m.link(fact)
 	m.StreamVersion, m.Position, m.UpdatedAt = e.Version, e.Position, e.Time
 }
 
@@ -130,7 +163,7 @@ func (m *Message) takePlace(ordering Ordering, since Time) {
 
 // settle gives the message a final state, and frees its key unless it blocks.
 func (m *Message) settle(state State, blocks bool) {
-	m.State, m.WaitingSince = state, 0
+	m.State, m.WaitingSince, m.justSettled = state, 0, true
 	m.Effort = Effort{Attempts: m.Attempts}
 	if !blocks {
 		m.Lane = ""

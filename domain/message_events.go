@@ -15,6 +15,9 @@ type MessageQueued struct {
 	// Signature is the sender's detached JWS, and Signer the name of its key.
 	Signature Body   `json:"signature,omitzero"`
 	Signer    string `json:"signer,omitempty"`
+	// Editor is who wrote the content, if it is a correction of a sender's.
+	Editor Actor  `json:"editor,omitempty"`
+	Lines  []Line `json:"lines,omitempty"`
 }
 
 // Submission is content that passed its type's checks.
@@ -23,6 +26,8 @@ type Submission struct {
 	ContentType string `json:"content_type"`
 	// Notes says what the checks will change for the handler, such as strings cut short.
 	Notes Body `json:"notes,omitzero"`
+	// Stage is where the content's way begins.
+	Stage Stage `json:"stage,omitempty"`
 }
 
 // Bodies implements Carrier.
@@ -30,6 +35,7 @@ func (s *Submission) Bodies() Bodies { return Bodies{ContentSlot: s.Content, Inf
 
 func (s *Submission) revise(m *Message, e *Event) {
 	m.Content = Revision{Number: m.Content.Number + 1, Body: BodyAt(e.Position, ContentSlot), Size: s.Content.Size, Type: s.ContentType}
+	m.Stage, m.Transformed = s.Stage.orProcess(), Revision{}
 }
 
 // EventType implements Fact.
@@ -45,10 +51,10 @@ func (f *MessageQueued) Bodies() Bodies {
 func (f *MessageQueued) applyTo(m *Message, e *Event) {
 	*m = Message{
 		ID: MessageID(strings.TrimPrefix(e.Stream, MessageStream)), Seq: e.Position, CreatedAt: e.Time,
-		Queue: e.Queue, Type: f.Type, Key: f.Key, Stage: ProcessStage, Header: f.Header,
-		IdempotencyKey: f.IdempotencyKey, Signed: !f.Signature.IsZero(), Effort: Effort{DueAt: f.NotBefore},
+		Queue: e.Queue, Type: f.Type, Key: f.Key, Lines: f.Lines, Header: f.Header,
+		IdempotencyKey: f.IdempotencyKey, Signer: f.Signer, Editor: f.Editor, Effort: Effort{DueAt: f.NotBefore},
 	}
-	if f.IdempotencyKey != "" {
+	if f.IdempotencyKey != "" || f.Signer != "" {
 		m.OriginalSHA256 = f.Content.SHA256
 	}
 	f.revise(m, e)
@@ -64,13 +70,18 @@ type MessageEdited struct {
 // EventType implements Fact.
 func (*MessageEdited) EventType() string { return "message.edited" }
 
-func (f *MessageEdited) applyTo(m *Message, e *Event) { f.revise(m, e) }
+func (f *MessageEdited) applyTo(m *Message, e *Event) {
+	f.revise(m, e)
+	m.Editor = e.Actor
+	m.changeLines(func(l *Line) { l.Progress = Progress{} })
+}
 
 // MessageCanceled records that an operator gave a message up.
 type MessageCanceled struct {
 	ReplacedBy MessageID `json:"replaced_by,omitempty"`
 	Reasoned
 	Notice
+	Sequel
 }
 
 // EventType implements Fact.
@@ -99,6 +110,11 @@ func (*MessageRequeued) EventType() string { return "message.requeued" }
 
 func (f *MessageRequeued) applyTo(m *Message, e *Event) {
 	m.Effort, m.Error, m.ErrorGroup = Effort{}, 0, ""
+	m.changeLines(func(l *Line) {
+		if l.State() != LineSent {
+			l.Progress = Progress{}
+		}
+	})
 	m.takePlace(f.Ordering, e.Time)
 }
 
@@ -110,6 +126,11 @@ func (*MessageForced) EventType() string { return "message.forced" }
 
 func (f *MessageForced) applyTo(m *Message, e *Event) {
 	m.DueAt = 0
+	m.changeLines(func(l *Line) {
+		if l.DueAt = 0; l.State() == LineFailed && m.State == Failed {
+			l.Outcome = LinePending
+		}
+	})
 	if m.State == Failed {
 		m.LastChance = true
 		m.takePlace(f.Ordering, e.Time)

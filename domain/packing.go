@@ -1,10 +1,10 @@
 package domain
 
 // RunOf returns the front of a lane that can run in one go: it ends before a message
-// that is not due, that blocks, that is a suspect, or that runnable refuses.
+// that is not due, that blocks, that is a suspect or bound to a unit, or that runnable refuses.
 func RunOf(line []*Message, now Time, runnable func(*Message) bool) []*Message {
 	for i, m := range line {
-		if m.State != Queued || m.DueAt > now || m.Suspect() || !runnable(m) {
+		if m.State != Queued || m.ReadyAt() > now || m.Suspect() || m.Bound() || !runnable(m) {
 			return line[:i]
 		}
 	}
@@ -43,6 +43,16 @@ func (p *Packer) Add(run []*Message) {
 	p.filled[p.next] += len(run)
 	p.room -= len(run)
 	p.next = (p.next + 1) % p.tasks
+}
+
+// AddUnit gives a unit a bundle of its own, whatever its size. If no task is left for it,
+// nothing more is packed, so that nothing younger goes before it.
+func (p *Packer) AddUnit(unit []*Message) {
+	if p.room == 0 || len(p.bundles) == p.tasks {
+		p.room = 0
+		return
+	}
+	p.bundles, p.filled, p.room = append(p.bundles, [][]*Message{unit}), append(p.filled, p.size), p.room-p.size
 }
 
 // Bundles returns each bundle's runs.

@@ -2,6 +2,7 @@ package domain
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 )
@@ -34,11 +35,18 @@ type QueueState struct {
 	Tasks   int  `json:"tasks,omitempty"`
 	Full    bool `json:"full,omitempty"`
 	Stalled bool `json:"stalled,omitempty"`
+	// Run is the latest, and Tick that of the queue's schedule which began one last.
+	Run  QueueRun             `json:"run,omitzero"`
+	Tick Time                 `json:"tick,omitempty"`
+	Jobs map[string]JobTicked `json:"jobs,omitempty"`
+	// FailuresInARow counts the messages that failed since one was Processed, or the queue resumed.
+	FailuresInARow int `json:"failures_in_a_row,omitempty"`
 
 	// Counts leave out what is in the trash, as lists do.
-	Counts  Counts    `json:"counts"`
-	Trashed int64     `json:"trashed,omitempty"`
-	Backlog []Backlog `json:"backlog,omitempty"`
+	Counts  Counts      `json:"counts"`
+	Trashed int64       `json:"trashed,omitempty"`
+	Backlog []Backlog   `json:"backlog,omitempty"`
+	Stages  StageCounts `json:"stages"`
 	// Blocking counts the Failed messages that hold their key.
 	Blocking int64  `json:"blocking,omitempty"`
 	Bundles  int    `json:"bundles,omitempty"`
@@ -54,12 +62,12 @@ func (q *QueueState) Record(fact Fact) Change {
 // QueueFact is a fact on a queue's stream.
 type QueueFact interface {
 	Fact
-	applyToQueue(q *QueueState)
+	applyToQueue(q *QueueState, e *Event)
 }
 
 // Apply folds one event of the queue's stream into it.
 func (q *QueueState) Apply(e *Event, fact QueueFact) {
-	fact.applyToQueue(q)
+	fact.applyToQueue(q, e)
 	q.StreamVersion = e.Version
 }
 
@@ -69,9 +77,13 @@ func (q *QueueState) Count(m *Message, step int64) {
 		q.Trashed += step
 		return
 	}
+	if step > 0 && m.justSettled {
+		q.countOutcome(m.State)
+	}
 	switch m.State {
 	case Queued:
 		q.Counts.Queued += step
+		q.Stages.count(m.Stage, step)
 		q.countBacklog(m.Kind(), step)
 	case Processed:
 		q.Counts.Processed += step
@@ -83,6 +95,32 @@ func (q *QueueState) Count(m *Message, step int64) {
 			q.Blocking += step
 		}
 	}
+}
+
+func (q *QueueState) countOutcome(state State) {
+	run := &QueueRun{}
+	if q.Run.Open() {
+		run = &q.Run
+	}
+	switch state {
+	case Processed:
+		q.FailuresInARow, run.Processed = 0, run.Processed+1
+	case Failed:
+		q.FailuresInARow, run.Failed = q.FailuresInARow+1, run.Failed+1
+	}
+}
+
+// PauseAfter returns the pause that a message's outcome calls for, or nil.
+func (q *QueueState) PauseAfter(m *Message, policy Policy) *QueuePaused {
+	switch {
+	case m.State != Failed || q.Paused:
+		return nil
+	case policy.OnFailure == PauseOnFailure:
+		return &QueuePaused{FailedMessage: m.ID}
+	case policy.ErrorThreshold > 0 && q.FailuresInARow >= policy.ErrorThreshold:
+		return &QueuePaused{FailedMessage: m.ID, Reasoned: Reasoned{fmt.Sprintf("%d messages failed in a row", q.FailuresInARow)}}
+	}
+	return nil
 }
 
 func (q *QueueState) countBacklog(kind Kind, step int64) {

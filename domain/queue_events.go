@@ -8,7 +8,7 @@ type QueueOrdered struct {
 // EventType implements Fact.
 func (*QueueOrdered) EventType() string { return "queue.ordered" }
 
-func (f *QueueOrdered) applyToQueue(q *QueueState) {
+func (f *QueueOrdered) applyToQueue(q *QueueState, _ *Event) {
 	if q.Ordering = f.Ordering; f.Ordering == ByKey {
 		q.Ordering = ""
 	}
@@ -25,7 +25,9 @@ type QueuePaused struct {
 // EventType implements Fact.
 func (*QueuePaused) EventType() string { return "queue.paused" }
 
-func (f *QueuePaused) applyToQueue(q *QueueState) { q.Paused, q.PausedBy = true, f.FailedMessage }
+func (f *QueuePaused) applyToQueue(q *QueueState, _ *Event) {
+	q.Paused, q.PausedBy = true, f.FailedMessage
+}
 
 // QueueResumed ends a pause.
 type QueueResumed struct{ Reasoned }
@@ -33,7 +35,9 @@ type QueueResumed struct{ Reasoned }
 // EventType implements Fact.
 func (*QueueResumed) EventType() string { return "queue.resumed" }
 
-func (*QueueResumed) applyToQueue(q *QueueState) { q.Paused, q.PausedBy = false, "" }
+func (*QueueResumed) applyToQueue(q *QueueState, _ *Event) {
+	q.Paused, q.PausedBy, q.FailuresInARow = false, "", 0
+}
 
 // QueueTuned records an operator's overrides; one that is left out follows the config again.
 type QueueTuned struct {
@@ -44,7 +48,7 @@ type QueueTuned struct {
 // EventType implements Fact.
 func (*QueueTuned) EventType() string { return "queue.tuned" }
 
-func (f *QueueTuned) applyToQueue(q *QueueState) { q.Tasks = f.Tasks }
+func (f *QueueTuned) applyToQueue(q *QueueState, _ *Event) { q.Tasks = f.Tasks }
 
 // QueueFull records the first refusal of an episode.
 type QueueFull struct {
@@ -56,7 +60,7 @@ type QueueFull struct {
 // EventType implements Fact.
 func (*QueueFull) EventType() string { return "queue.full" }
 
-func (*QueueFull) applyToQueue(q *QueueState) { q.Full = true }
+func (*QueueFull) applyToQueue(q *QueueState, _ *Event) { q.Full = true }
 
 // QueueRelieved ends the episode that QueueFull began.
 type QueueRelieved struct{}
@@ -64,7 +68,7 @@ type QueueRelieved struct{}
 // EventType implements Fact.
 func (*QueueRelieved) EventType() string { return "queue.relieved" }
 
-func (*QueueRelieved) applyToQueue(q *QueueState) { q.Full = false }
+func (*QueueRelieved) applyToQueue(q *QueueState, _ *Event) { q.Full = false }
 
 // QueueStalled records that a message has waited longer than the queue's stall_after.
 type QueueStalled struct {
@@ -77,7 +81,7 @@ type QueueStalled struct {
 // EventType implements Fact.
 func (*QueueStalled) EventType() string { return "queue.stalled" }
 
-func (*QueueStalled) applyToQueue(q *QueueState) { q.Stalled = true }
+func (*QueueStalled) applyToQueue(q *QueueState, _ *Event) { q.Stalled = true }
 
 // QueueFlowing ends the episode that QueueStalled began.
 type QueueFlowing struct{}
@@ -85,4 +89,4 @@ type QueueFlowing struct{}
 // EventType implements Fact.
 func (*QueueFlowing) EventType() string { return "queue.flowing" }
 
-func (*QueueFlowing) applyToQueue(q *QueueState) { q.Stalled = false }
+func (*QueueFlowing) applyToQueue(q *QueueState, _ *Event) { q.Stalled = false }

@@ -14,8 +14,9 @@ func (d *Definitions) Route(typeName, queueName string, may func(queue string) b
 		return nil, nil, Refuse(Invalid, "missing_field", "type is required")
 	}
 	t := d.Type(typeName)
-	if t == nil || !slices.ContainsFunc(t.Queues, may) {
-		return nil, nil, Refuse(Invalid, "unknown_type", "there is no message type %s; %s", Quote(typeName), Suggest(typeName, d.TypeNames(may)))
+	if t == nil || t.Internal || !slices.ContainsFunc(t.Queues, may) {
+		return nil, nil, Refuse(Invalid, "unknown_type", "there is no message type %s; %s", Quote(typeName),
+			Suggest(typeName, slices.DeleteFunc(d.TypeNames(may), func(name string) bool { return d.Type(name).Internal })))
 	}
 	queueName = cmp.Or(queueName, t.Queues[0])
 	q := d.Queue(queueName)

@@ -26,15 +26,6 @@ func ParseState(text string) (State, error) {
 	return OneOf(text, Queued, Processed, Failed, Canceled)
 }
 
-// Stage is the step of its way that a message has reached.
-type Stage string
-
-// ProcessStage is the call of the type's handler.
-const ProcessStage Stage = "process"
-
-// ParseStage reads a stage in any letter case.
-func ParseStage(text string) (Stage, error) { return OneOf(text, ProcessStage) }
-
 // Action is something that an operator does to a message.
 type Action string
 
@@ -46,6 +37,7 @@ const (
 	EditAction    Action = "edit"
 	TrashAction   Action = "trash"
 	RestoreAction Action = "restore"
+	ReplayAction  Action = "replay"
 )
 
 // Transition is a change of state that an operator asks for.
@@ -70,6 +62,9 @@ var moves = []move{
 	{TrashAction, Transition{Processed, Processed}},
 	{TrashAction, Transition{Canceled, Canceled}},
 	{TrashAction, Transition{Failed, Canceled}},
+	{ReplayAction, Transition{Processed, Processed}},
+	{ReplayAction, Transition{Failed, Failed}},
+	{ReplayAction, Transition{Canceled, Canceled}},
 }
 
 // ParseTransition reads the form Failed>Queued.

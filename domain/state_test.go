@@ -36,7 +36,7 @@ func TestATypeNarrowsWhatOperatorsMayDo(t *testing.T) {
 	requeue, err := domain.ParseTransition("failed > QUEUED")
 	require.NoError(t, err)
 	only, failed := domain.Transitions{requeue}, &domain.Message{State: domain.Failed, Type: "Invoice"}
-	require.Equal(t, []domain.Action{"queue", "edit"}, only.Allowed(failed))
+	require.Equal(t, []domain.Action{"queue", "edit", "replay"}, only.Allowed(failed))
 	require.ErrorContains(t, only.Check(failed, domain.TrashAction), "type Invoice", "trashing would cancel it")
 	_, err = domain.ParseTransition("Processed>Queued")
 	require.ErrorContains(t, err, "Failed>Queued")

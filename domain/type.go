@@ -12,6 +12,8 @@ type TypeState struct {
 	TypeOverrides
 
 	DownSince Time `json:"down_since,omitempty"`
+	// DownStage is the stage whose handler is down.
+	DownStage Stage `json:"down_stage,omitempty"`
 	// ProbeAt is when a handler that is down is called next.
 	ProbeAt Time `json:"probe_at,omitempty"`
 	Misses  int  `json:"misses,omitempty"`
@@ -49,10 +51,13 @@ func (t *TypeState) Observe(o *Outcome, startedAt int64, retry Retry, now Time) 
 	switch {
 	case startedAt < t.HealthAt || o.Verdict == Unfit || o.Verdict == Interrupted:
 		return nil
+	case o.Verdict != Down && t.Down() && o.Stage != t.DownStage.orProcess() && !o.OnlyCall:
+		// That another stage works says nothing of this one.
+		return nil
 	case o.Verdict == Down && t.Down():
 		return &HandlerProbed{ProbeAt: now.Add(retry.probeAfter(t.Misses+1, o.RetryAfter))}
 	case o.Verdict == Down:
-		return &HandlerDown{ProbeAt: now.Add(retry.probeAfter(1, o.RetryAfter))}
+		return &HandlerDown{Stage: o.Stage.Brief(), ProbeAt: now.Add(retry.probeAfter(1, o.RetryAfter))}
 	case t.Down():
 		return &HandlerRecovered{DownSince: t.DownSince}
 	}
@@ -92,6 +97,7 @@ type HandlerDown struct {
 	ProbeAt Time `json:"probe_at"`
 	// Message is the one whose log has the error.
 	Message MessageID `json:"message"`
+	Stage   Stage     `json:"stage,omitempty"`
 	Notice
 }
 
@@ -99,7 +105,7 @@ type HandlerDown struct {
 func (*HandlerDown) EventType() string { return "handler.down" }
 
 func (f *HandlerDown) applyToType(t *TypeState, e *Event) {
-	t.DownSince, t.ProbeAt, t.Misses, t.HealthAt = e.Time, f.ProbeAt, 1, e.Position
+	t.DownSince, t.DownStage, t.ProbeAt, t.Misses, t.HealthAt = e.Time, f.Stage, f.ProbeAt, 1, e.Position
 }
 
 // HandlerProbed records that the handler is still down.
@@ -124,5 +130,5 @@ type HandlerRecovered struct {
 func (*HandlerRecovered) EventType() string { return "handler.recovered" }
 
 func (*HandlerRecovered) applyToType(t *TypeState, e *Event) {
-	t.DownSince, t.ProbeAt, t.Misses, t.HealthAt = 0, 0, 0, e.Position
+	t.DownSince, t.DownStage, t.ProbeAt, t.Misses, t.HealthAt = 0, "", 0, 0, e.Position
 }

@@ -30,6 +30,8 @@ type Consumer struct {
 	Name string
 	// Types are the events that it cares about. A page may hold others too.
 	Types []string
+	// Tables hold the view, and nothing else.
+	Tables []string
 	// Prepare does the reading and computing for a page of events, and returns the writes,
 	// which are committed together with the checkpoint. It must not call the network.
 	Prepare func(ctx context.Context, page []Mention) (write func(sqldb.Tx) error, err error)

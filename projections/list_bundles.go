@@ -119,7 +119,7 @@ func membersOf(b *domain.Bundle, messages map[int64]*domain.Message, events map[
 // resultIn reads a message's fate in a bundle from its first event after the claim.
 func resultIn(b *domain.Bundle, events []*domain.Event) string {
 	for _, e := range events {
-		if e.Position < int64(b.ID) {
+		if _, isLine := e.Fact.(*domain.MessageTransmitted); isLine || e.Position < int64(b.ID) {
 			continue
 		}
 		attempt, isAttempt := e.Fact.(domain.AttemptFact)

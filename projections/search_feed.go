@@ -17,9 +17,6 @@ const SearchView = "search"
 // InlineViews names the views that State keeps. They are never behind the log.
 var InlineViews = []string{"messages", "bundles", "deliveries", "queues"}
 
-// TrailingViews names the views that follow the log by themselves.
-var TrailingViews = []string{SearchView}
-
 // searchedEvents are those that change a message's words.
 var searchedEvents = []string{
 	(*domain.MessageQueued)(nil).EventType(), (*domain.MessageEdited)(nil).EventType(), (*domain.MessageFailed)(nil).EventType(),
@@ -32,7 +29,7 @@ const readAtOnce = 4 << 20
 // SearchFeed is the consumer that keeps the search index. A message's words are those of
 // its id, type, key, company, detail and present content, and if it is Failed or Canceled of its error.
 func SearchFeed(store *eventstore.Store, defs *domain.Definitions) eventstore.Consumer {
-	return eventstore.Consumer{Name: SearchView, Types: searchedEvents, Prepare: func(ctx context.Context, page []eventstore.Mention) (func(sqldb.Tx) error, error) {
+	return eventstore.Consumer{Name: SearchView, Types: searchedEvents, Tables: []string{"search"}, Prepare: func(ctx context.Context, page []eventstore.Mention) (func(sqldb.Tx) error, error) {
 		var seqs, again []int64
 		for _, event := range page {
 			if q := defs.Queue(event.Queue); slices.Contains(searchedEvents, event.Type) && (q == nil || q.Search) {

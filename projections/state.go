@@ -96,6 +96,8 @@ func (s *State) Apply(e *domain.Event) error {
 		s.states.types.change(streamName(e)).Apply(e, fact)
 	case domain.EndpointFact:
 		s.states.endpoints.change(streamName(e)).Apply(e, fact)
+	case domain.OutboxFact:
+		s.states.outboxes.change(streamName(e)).Apply(e, fact)
 	}
 	if notable, is := e.Fact.(domain.Notable); is && err == nil {
 		err = s.createDeliveries(e, notable.Audience())

@@ -67,10 +67,11 @@ type stateCache struct {
 	queues    documents[domain.QueueState]
 	types     documents[domain.TypeState]
 	endpoints documents[domain.EndpointState]
+	outboxes  documents[domain.OutboxState]
 }
 
 func (c *stateCache) each(do func(documentSet) error) error {
-	for _, set := range []documentSet{&c.queues, &c.types, &c.endpoints} {
+	for _, set := range []documentSet{&c.queues, &c.types, &c.endpoints, &c.outboxes} {
 		if err := do(set); err != nil {
 			return err
 		}
@@ -86,6 +87,7 @@ func (s *State) loadStates() error {
 		queues:    newDocuments("queue", func(name string) *domain.QueueState { return &domain.QueueState{Name: name} }),
 		types:     newDocuments("type", func(name string) *domain.TypeState { return &domain.TypeState{Name: name} }),
 		endpoints: newDocuments("endpoint", func(name string) *domain.EndpointState { return &domain.EndpointState{Name: name} }),
+		outboxes:  newDocuments("outbox", func(name string) *domain.OutboxState { return &domain.OutboxState{Name: name} }),
 	}
 	return s.r.Query(sqldb.Statement{SQL: "SELECT " + statesTable.Columns + " FROM states", Each: func(row sqldb.Row) error {
 		var kind, name string
@@ -118,6 +120,9 @@ func (s *State) Endpoint(name string) *domain.EndpointState { return s.states.en
 
 // Endpoints returns every endpoint that the log knows, deleted ones too, by name.
 func (s *State) Endpoints() map[string]*domain.EndpointState { return s.states.endpoints.rows }
+
+// Outbox returns what the log says about an outbox.
+func (s *State) Outbox(name string) *domain.OutboxState { return s.states.outboxes.get(name) }
 
 // streamName returns what follows the kind in an event's stream.
 func streamName(e *domain.Event) string {

@@ -109,6 +109,8 @@ func rootCommand() *cobra.Command {
 	section("Run a server:", demoCommand(), initCommand(), checkCommand(), serveCommand())
 	section("Talk to one:", server.sendCommand(), server.messagesCommand(), server.queuesCommand(), server.typesCommand(), server.bundlesCommand(),
 		server.eventsCommand(), server.catalogCommand(), server.endpointsCommand(), server.activationsCommand(), server.deliveriesCommand())
-	section("Tools:", listenCommand(), tokenCommand(), versionCommand())
+	server.addAuditCommands(root)
+	section("Work on a store:", storeCommands()...)
+	section("Tools:", listenCommand(), signatureCommand(), tokenCommand(), versionCommand())
 	return root
 }

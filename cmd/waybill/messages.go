@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/waybill/waybill/cmd/waybill/client"
+	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/handlers/queries"
 )
 
@@ -28,13 +29,18 @@ func (r *remote) messagesCommand() *cobra.Command {
 			}, append(messageFilters, orderParam)...),
 		get(r, "show ID", "Show a message, and why it waits", "/messages/{}", showMessage, asOfParam),
 		get(r, "log ID", "Show every step of a message's way", "/messages/{}/log", showLog, asOfParam, "limit: the most steps, up to 1000 (default 50)", "cursor: where the page before ended"),
-		r.download("content ID", "Print a message's content", "/messages/{}/content", "body: original, transformed or result", "revision: an earlier revision, from 1", asOfParam),
+		r.download("content ID", "Print a message's content", "/messages/{}/content", "body: original, transformed, result, reply, signature or receipt",
+			"address: whose reply", "revision: an earlier revision, from 1", asOfParam),
 		verb(r, "process ID", "Give a message one attempt now", "/messages/{}/process", showMessage),
 		verb(r, "cancel ID", "Give a message up, which frees its key", "/messages/{}/cancel", showMessage),
 		verb(r, "queue ID", "Give a Failed or Canceled message fresh attempts", "/messages/{}/queue", showMessage),
 		r.editCommand(),
+		r.replayMessageCommand(),
 		verb(r, "trash ID", "Hide a finished message", "/messages/{}/trash", showMessage),
 		verb(r, "restore ID", "Take a message out of the trash", "/messages/{}/restore", showMessage),
+		list(r, "failures", "Group the Failed messages by their error", "/failures", []any{"COUNT", "GROUP", "LATEST", "ERROR"},
+			func(f *queries.Failure) []any { return []any{f.Count, f.Group, f.LatestMessage, brief(f.Error)} }, messageFilters...),
+		r.bulkCommand(),
 	)
 }
 
@@ -68,6 +74,9 @@ func showMessage(m queries.MessageDetail) {
 	if m.Waiting != nil {
 		t.field("Waiting", waiting(m.Waiting))
 	}
+	if m.State != domain.Processed {
+		t.field("Stage", m.Stage)
+	}
 	t.field("Error", m.Error)
 	if m.OvertakenBy != "" {
 		t.field("Overtaken by", m.OvertakenBy+", a later message of its key that is already Processed")
@@ -88,6 +97,15 @@ func showMessage(m queries.MessageDetail) {
 	t.field("Trashed", m.TrashedAt)
 	t.field("Replaces", m.Replaces)
 	t.field("Replaced by", m.ReplacedBy)
+	t.field("Signed by", m.SignedBy)
+	t.field("Edited by", m.EditedBy)
+	if m.ParentID != "" {
+		t.field("Follows", fmt.Sprintf("%s (%s)", m.ParentID, m.Relation))
+	}
+	t.field("Follow-ups", words(m.FollowUps))
+	for _, l := range m.Addresses {
+		t.field("Address "+l.Address, fmt.Sprintf("%s, %s to %s, attempt %d of %d %s", l.State, l.Role, l.Receiver, l.Attempts, l.MaxAttempts, brief(l.Error)))
+	}
 	for _, d := range m.Deliveries {
 		t.field("Delivery", fmt.Sprintf("%s %s %s", d.ID, d.State, brief(d.Error)))
 	}
@@ -101,9 +119,12 @@ func party(p queries.Party) string {
 
 func showLog(log queries.List[queries.LogEntry]) {
 	for _, e := range log.Items {
-		line := fmt.Sprintf("%s  #%d  %-17s %-9s by %s", cellText(e.Time), e.Position, e.Event, e.State, e.Actor)
+		line := fmt.Sprintf("%s  #%d  %-19s %-9s by %s", cellText(e.Time), e.Position, e.Event, e.State, e.Actor)
+		if e.Address != "" {
+			line += ", to " + e.Address + ": " + e.Result
+		}
 		if e.Attempt > 0 {
-			line += fmt.Sprintf(", attempt %d, %d ms, bundle %s", e.Attempt, e.DurationMS, e.BundleID)
+			line += fmt.Sprintf(", %s attempt %d, %d ms, bundle %s", e.Stage, e.Attempt, e.DurationMS, e.BundleID)
 		}
 		if e.Reason != "" {
 			line += ", because: " + e.Reason

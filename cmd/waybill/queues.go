@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,9 +24,26 @@ func (r *remote) queuesCommand() *cobra.Command {
 		get(r, "show QUEUE", "Show a queue's settings and statistics", "/queues/{}", showQueue),
 		verb(r, "pause QUEUE", "Start no more attempts; messages are still accepted", "/queues/{}/pause", showQueue),
 		verb(r, "resume QUEUE", "End a pause", "/queues/{}/resume", showQueue),
+		r.runCommand(),
 		override(r, "set QUEUE", "Change a queue's settings while it runs", "/queues/{}", showQueue,
 			setting{"tasks", "how many bundles run at once", asNumber}),
 	)
+}
+
+func (r *remote) runCommand() *cobra.Command {
+	var wait, reason string
+	cmd := command("run QUEUE", "Work off what is due in a queue, and report", func(cmd *cobra.Command, args []string) error {
+		request := withBody(http.MethodPost, route("/queues/{}/run", args), fields{"reason": reason})
+		request.Query = url.Values{"wait": {wait}}
+		return call(cmd, r, request, func(run queries.Run) { fmt.Println(safe(describeRun(&run))) })
+	})
+	cmd.Flags().StringVar(&wait, "wait", "5m", "how long to wait for the end; 0s does not wait")
+	cmd.Flags().StringVar(&reason, "reason", "", "why, for the audit log")
+	return cmd
+}
+
+func describeRun(run *queries.Run) string {
+	return fmt.Sprintf("The run of %s is %s: %d processed, %d failed, %d still queued.", cellText(run.StartedAt), run.State, run.Processed, run.Failed, run.Queued)
 }
 
 func queueStatus(q *queries.Queue) string {
@@ -53,8 +71,15 @@ func showQueue(q queries.Queue) {
 	t.field("Retry", fmt.Sprintf("%s, %s to %s apart", count(q.Retry.Attempts, "attempt"), q.Retry.Delay, q.Retry.MaxDelay))
 	t.field("Timeout", fmt.Sprintf("%s, then %s", q.Timeout, q.OnTimeout))
 	t.field("Capacity", q.Capacity)
+	t.field("Rate", q.Rate)
+	t.field("Schedule", q.Schedule)
+	t.field("Next run", q.NextRunAt)
+	if q.LastRun != nil {
+		t.field("Last run", describeRun(q.LastRun))
+	}
 	if c, s := q.Counts, q.Stats; c != nil && s != nil {
 		t.field("Messages", fmt.Sprintf("%d queued, %d processed, %d failed, %d canceled", c.Queued, c.Processed, c.Failed, c.Canceled))
+		t.field("Queued at", fmt.Sprintf("%d transform, %d process, %d transmit", s.Stages.Transform, s.Stages.Process, s.Stages.Transmit))
 		t.field("Running", s.Delivering)
 		t.field("Scheduled", s.Scheduled)
 		t.field("Blocked keys", s.BlockedKeys)

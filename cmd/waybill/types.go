@@ -39,6 +39,8 @@ func showType(shown queries.Type) {
 	t.field("Versions", shown.Versions)
 	t.field("Default version", shown.DefaultVersion)
 	t.field("Transitions", shown.Transitions)
+	t.field("Transform", shown.Transform)
 	t.field("Handler", handlerStatus(&shown))
+	t.field("Addresses", shown.Addresses)
 	t.flush()
 }

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"net/http"
+
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/handlers/commands"
 	"github.com/waybill/waybill/handlers/queries"
@@ -59,7 +61,7 @@ func (x *exchange) answerAfter(position int64, err error) error {
 }
 
 func (x *exchange) edit() error {
-	correction := commands.Correction{ContentType: x.r.Header.Get("Content-Type"), Resend: x.params.Bool("resend")}
+	correction, resend := queries.Body{Type: x.r.Header.Get("Content-Type")}, x.params.Bool("resend")
 	order, err := commands.NewOrder(x.caller, x.params.Text("reason"))
 	if err != nil {
 		return err
@@ -67,14 +69,22 @@ func (x *exchange) edit() error {
 	if err := x.params.Err(); err != nil {
 		return err
 	}
-	if correction.Content, err = x.readContent(); err != nil {
+	if correction.Data, err = x.readContent(); err != nil {
 		return err
-	} else if len(correction.Content) == 0 {
+	} else if len(correction.Data) == 0 {
 		return domain.Refuse(domain.Invalid, "missing_field", "the request has no body; send the new content as the body")
 	}
-	id, err := x.Commands.Edit(x.ctx, order, x.messageID(), correction)
+	id, err := x.Commands.Edit(x.ctx, order, x.messageID(), correction, resend)
 	if err != nil {
 		return err
 	}
 	return x.answer(x.Queries.Message(x.ctx, x.caller, id, queries.Moment{}))
+}
+
+// signingKey serves the public key that checks receipts and outgoing signatures.
+func (x *exchange) signingKey() error {
+	if x.Commands.Key == nil {
+		return domain.Refuse(domain.NotFound, "key_not_found", "no type is marked nonrepudiation, so this server signs nothing")
+	}
+	return x.write(http.StatusOK, "application/x-pem-file", x.Commands.Key.PublicPEM())
 }

@@ -1,7 +1,10 @@
 package api
 
 import (
+	"cmp"
 	"context"
+	"net/http"
+	"time"
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/handlers/commands"
@@ -27,6 +30,26 @@ func onQueue(command func(context.Context, commands.Order, string) error) func(*
 		}
 		return x.showQueue()
 	}
+}
+
+// runQueue answers 200 once the run has finished, and 202 if the wait ends first.
+func (x *exchange) runQueue() error {
+	wait := cmp.Or(x.waitParameter(), new(time.Duration))
+	order, err := x.order(&reasoned{})
+	if err := cmp.Or(x.params.Err(), err); err != nil {
+		return err
+	}
+	position, err := x.Commands.Run(x.ctx, order, x.part("queue"))
+	if err != nil {
+		return err
+	}
+	ctx, cancel := x.untilShutdown(max(*wait, 1))
+	defer cancel()
+	run, err := x.Queries.AwaitRun(ctx, x.part("queue"), position)
+	if err == nil && run.FinishedAt == 0 {
+		return x.json(http.StatusAccepted, run)
+	}
+	return x.answer(run, err)
 }
 
 type queueChange struct {

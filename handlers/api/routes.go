@@ -1,6 +1,10 @@
 package api
 
-import "github.com/waybill/waybill/domain"
+import (
+	"slices"
+
+	"github.com/waybill/waybill/domain"
+)
 
 const v1 = "/api/v1"
 
@@ -28,11 +32,12 @@ type route struct {
 const withParams, noParams = true, false
 
 func (s *Server) routes() []route {
-	return []route{
+	return slices.Concat(s.auditRoutes(), s.nodeRoutes(), []route{
 		{"GET", "/healthz", probe, noParams, (*exchange).health},
 		{"GET", "/readyz", probe, noParams, (*exchange).readiness},
 		{"GET", "/schemas/*", anyone, noParams, (*exchange).schema},
 		{"GET", "/connector.json", anyone, noParams, (*exchange).connector},
+		{"GET", "/signing-key.pem", anyone, noParams, (*exchange).signingKey},
 
 		{"POST", v1 + "/messages", known, withParams, (*exchange).send},
 		{"POST", v1 + "/queues/{queue}/messages", known, withParams, (*exchange).sendRaw},
@@ -49,6 +54,9 @@ func (s *Server) routes() []route {
 		{"POST", v1 + "/messages/{id}/queue", known, noParams, act(domain.QueueAction)},
 		{"POST", v1 + "/messages/{id}/trash", known, noParams, act(domain.TrashAction)},
 		{"POST", v1 + "/messages/{id}/restore", known, noParams, act(domain.RestoreAction)},
+		{"POST", v1 + "/messages/{id}/replay", known, noParams, (*exchange).replayMessage},
+		{"POST", v1 + "/messages/bulk", reader, noParams, (*exchange).bulk},
+		{"GET", v1 + "/failures", reader, withParams, (*exchange).listFailures},
 
 		{"GET", v1 + "/bundles", reader, withParams, (*exchange).listBundles},
 		{"GET", v1 + "/bundles/{id}", reader, noParams, (*exchange).showBundle},
@@ -57,6 +65,7 @@ func (s *Server) routes() []route {
 		{"PATCH", v1 + "/queues/{queue}", known, noParams, (*exchange).tuneQueue},
 		{"POST", v1 + "/queues/{queue}/pause", known, noParams, onQueue(s.Commands.Pause)},
 		{"POST", v1 + "/queues/{queue}/resume", known, noParams, onQueue(s.Commands.Resume)},
+		{"POST", v1 + "/queues/{queue}/run", known, withParams, (*exchange).runQueue},
 		{"GET", v1 + "/types", known, withParams, (*exchange).listTypes},
 		{"GET", v1 + "/types/{type}", known, noParams, (*exchange).showType},
 		{"PATCH", v1 + "/types/{type}", admin, noParams, (*exchange).tuneType},
@@ -88,5 +97,5 @@ func (s *Server) routes() []route {
 		{"GET", v1 + "/deliveries/{id}", reader, noParams, (*exchange).showDelivery},
 		{"GET", v1 + "/deliveries/{id}/payload", reader, noParams, (*exchange).showPayload},
 		{"POST", v1 + "/deliveries/{id}/resend", reader, noParams, (*exchange).resend},
-	}
+	})
 }

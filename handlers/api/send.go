@@ -1,7 +1,7 @@
 package api
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -9,7 +9,9 @@ import (
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/handlers/commands"
+	"github.com/waybill/waybill/handlers/envelope"
 	"github.com/waybill/waybill/handlers/queries"
+	"github.com/waybill/waybill/handlers/signing"
 )
 
 const (
@@ -20,7 +22,8 @@ const (
 // Outcome is the answer to a sender who waited for it.
 type Outcome struct {
 	*queries.MessageDetail
-	Duplicate bool `json:"duplicate"`
+	Duplicate bool   `json:"duplicate"`
+	Receipt   string `json:"receipt,omitempty"`
 }
 
 // intake is what an inlet has read.
@@ -35,10 +38,7 @@ func (x *exchange) send() error {
 	in := intake{accepted: http.StatusAccepted}
 	text, err := x.asText(x.readRequest())
 	if err == nil {
-		err = readEnvelopes(text, func(e *envelopeReader) (err error) {
-			in.drafts, in.batch, err = e.drafts(x.Commands.CheckBatch)
-			return err
-		})
+		in.drafts, in.batch, err = envelope.Drafts(text, x.Commands.CheckBatch)
 	}
 	if err != nil {
 		return err
@@ -50,7 +50,7 @@ func (x *exchange) sendDynamics() error {
 	in := intake{drafts: make([]commands.Draft, 1), accepted: http.StatusOK}
 	text, err := x.asText(x.readRequest())
 	if err == nil {
-		err = readEnvelopes(text, func(e *envelopeReader) error { return e.dynamicsCall(&in.drafts[0]) })
+		in.drafts[0], err = envelope.DynamicsCall(text)
 	}
 	if err != nil {
 		return err
@@ -72,14 +72,11 @@ func (x *exchange) waitParameter() *time.Duration {
 // take accepts what an inlet has read, waits if it should, and answers.
 func (x *exchange) take(in intake) error {
 	wait := x.waitParameter()
-	if err := x.params.Err(); err != nil {
-		return err
-	}
-	if err := withIdempotencyHeader(in.drafts, in.batch, x.r.Header.Get("Idempotency-Key")); err != nil {
+	err := cmp.Or(x.params.Err(), withIdempotencyHeader(in.drafts, in.batch, x.r.Header.Get("Idempotency-Key")), withSignatureHeader(in.drafts, in.batch, x.r.Header))
+	if err != nil {
 		return err
 	}
 	var sent commands.Batch
-	var err error
 	if in.batch {
 		sent, err = x.Commands.SendBatch(x.ctx, x.caller, in.drafts)
 	} else {
@@ -117,9 +114,8 @@ func (x *exchange) await(receipts []commands.Receipt, wait *time.Duration) bool 
 	} else if wait == nil {
 		wait = new(syncWait)
 	}
-	ctx, cancel := context.WithTimeout(x.ctx, *wait)
+	ctx, cancel := x.untilShutdown(*wait)
 	defer cancel()
-	defer context.AfterFunc(x.Stopping, cancel)()
 	states, _ := x.Queries.AwaitOutcomes(ctx, ids...)
 	for i, receipt := range receipts {
 		if state, seen := states[receipt.ID]; seen {
@@ -149,5 +145,38 @@ func (x *exchange) answerOutcome(receipt commands.Receipt, accepted int) error {
 	case x.soap != "":
 		return x.soapAnswer(receipt, m)
 	}
-	return x.json(http.StatusOK, Outcome{m, receipt.Duplicate})
+	return x.json(http.StatusOK, Outcome{m, receipt.Duplicate, receipt.Receipt})
 }
+
+// withIdempotencyHeader gives messages the request's key. Those of a batch get it with their index.
+func withIdempotencyHeader(drafts []commands.Draft, batch bool, header string) error {
+	// The header's own standard writes it in quotes.
+	if len(header) > 2 && header[0] == '"' && header[len(header)-1] == '"' {
+		header = header[1 : len(header)-1]
+	}
+	for i := range drafts {
+		switch key := &drafts[i].IdempotencyKey; {
+		case header == "":
+		case !batch && *key != "" && *key != header:
+			return domain.Refuse(domain.Invalid, "invalid_field", "idempotency_key and the Idempotency-Key header differ; give one of them")
+		case !batch:
+			*key = header
+		case *key == "":
+			*key = fmt.Sprintf("%s#%d", header, i)
+		}
+	}
+	return nil
+}
+
+// withSignatureHeader gives a single message the signature that came beside it.
+func withSignatureHeader(drafts []commands.Draft, batch bool, header http.Header) error {
+	signature := cmp.Or(header.Get(signing.Header), header.Get("X-JWS-Signature"))
+	if signature != "" && batch {
+		return domain.Refuse(domain.Invalid, "invalid_field", "a header can sign only one message; give each message of a batch its own signature")
+	} else if !batch {
+		drafts[0].Signature = cmp.Or(drafts[0].Signature, signature)
+	}
+	return nil
+}
+
+func missingField(name string) error { return domain.MissingField(name) }

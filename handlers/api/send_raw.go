@@ -3,31 +3,27 @@ package api
 import (
 	"cmp"
 	"net/http"
+	"strings"
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/handlers/commands"
+	"github.com/waybill/waybill/handlers/envelope"
 	"github.com/waybill/waybill/schemas/content"
 )
 
 // sendRaw takes the body as one message's content, and all else from the query.
 func (x *exchange) sendRaw() error {
-	d := commands.Draft{Queue: x.part("queue"), ContentType: x.r.Header.Get("Content-Type")}
-	var err error
-	d.Content, err = x.readContent()
-	if x.soap = soapVersion(x.r.Header, d.Content); err != nil {
+	body, err := x.readContent()
+	if x.soap = soapVersion(x.r.Header, body); err != nil {
 		return err
 	}
-	for _, name := range []string{"type", "key", "idempotency_key", "version", "detail", "process", "content_type"} {
-		field := textField(&d, name)
-		*field = cmp.Or(x.params.Text(name), *field)
+	d, err := envelope.FromNames(x.params.Text)
+	if err != nil {
+		return err
+	} else if d.Queue != "" && !strings.EqualFold(d.Queue, x.part("queue")) {
+		return domain.Refuse(domain.Malformed, "invalid_parameter", "the parameter queue and the path name different queues; leave the parameter out")
 	}
-	d.NotBefore, d.ExpiresAt = x.params.Time("not_before"), x.params.Time("expires_at")
-	company := domain.Party{Company: x.params.Text("company")}
-	for prefix, party := range map[string]*domain.Party{"source": &d.Source, "destination": &d.Destination} {
-		for _, name := range partyFields {
-			*partyField(party, name) = cmp.Or(x.params.Text(prefix+"_"+name), *partyField(&company, name))
-		}
-	}
+	d.Queue, d.Content, d.ContentType = x.part("queue"), body, cmp.Or(d.ContentType, x.r.Header.Get("Content-Type"))
 	if len(d.Content) == 0 {
 		return domain.Refuse(domain.Invalid, "missing_field", "the request has no body; send the content as the body")
 	}

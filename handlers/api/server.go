@@ -12,6 +12,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/go-chi/chi/v5"
 	"golang.org/x/sync/semaphore"
@@ -34,6 +35,8 @@ type Options struct {
 	Logger    *slog.Logger
 	// Stopping ends when the server begins to shut down, and with it every wait.
 	Stopping context.Context
+	AuditOptions
+	OperationOptions
 }
 
 // Server is the HTTP API.
@@ -151,6 +154,20 @@ func (x *exchange) part(name string) string {
 }
 
 func (x *exchange) messageID() domain.MessageID { return domain.MessageID(x.part("id")) }
+
+// untilShutdown returns a context for a long wait, which also ends after a time unless that is zero.
+func (x *exchange) untilShutdown(longest time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(x.ctx)
+	if longest > 0 {
+		cancel()
+		ctx, cancel = context.WithTimeout(x.ctx, longest)
+	}
+	forget := context.AfterFunc(x.Stopping, cancel)
+	return ctx, func() {
+		forget()
+		cancel()
+	}
+}
 
 // link returns the public URL of a path.
 func (s *Server) link(path string) string { return s.Gate.PublicURL().String() + path }

@@ -2,21 +2,15 @@ package api
 
 import (
 	"encoding/json"
-	"encoding/xml"
 	"fmt"
 	"net/http"
-	"strings"
 
 	"github.com/waybill/waybill/handlers/commands"
 	"github.com/waybill/waybill/handlers/queries"
 	"github.com/waybill/waybill/schemas/content"
 )
 
-const (
-	soap12Type = "application/soap+xml"
-	// soapNamespace is that of Waybill's own elements.
-	soapNamespace = "urn:waybill:v1"
-)
+const soap12Type = "application/soap+xml"
 
 func (x *exchange) soapWrite(status int, body string) error {
 	contentType := "text/xml"
@@ -32,21 +26,24 @@ func (x *exchange) soapAnswer(receipt commands.Receipt, m *queries.MessageDetail
 	if m != nil && m.Result != nil {
 		text := string(m.Result)
 		_ = json.Unmarshal(m.Result, &text) // JSON that is no string stays as it is
-		result = "<Result>" + escapeXML(text) + "</Result>"
+		result = "<Result>" + content.EscapeXML(text) + "</Result>"
+	}
+	if receipt.Receipt != "" {
+		result += "<Receipt>" + receipt.Receipt + "</Receipt>"
 	}
 	return x.soapWrite(http.StatusOK, fmt.Sprintf(
 		`<SendResponse xmlns="%s"><Id>%s</Id><State>%s</State><Position>%d</Position><Duplicate>%t</Duplicate>%s</SendResponse>`,
-		soapNamespace, receipt.ID, receipt.State, receipt.Position, receipt.Duplicate, result))
+		content.OwnNamespace, receipt.ID, receipt.State, receipt.Position, receipt.Duplicate, result))
 }
 
 // soapFault has the status that its version's HTTP binding asks for, but for those that tell a client to come back.
 func (x *exchange) soapFault(p *Problem) {
-	detail := fmt.Sprintf(`<Problem xmlns="%s"><Code>%s</Code><Status>%d</Status>`, soapNamespace, p.Code, p.Status)
+	detail := fmt.Sprintf(`<Problem xmlns="%s"><Code>%s</Code><Status>%d</Status>`, content.OwnNamespace, p.Code, p.Status)
 	if p.Message != nil {
 		detail += "<Id>" + string(p.Message.ID) + "</Id>"
 	}
 	for _, v := range p.Violations {
-		detail += "<Violation><Path>" + escapeXML(v.Path) + "</Path><Reason>" + escapeXML(v.Reason) + "</Reason></Violation>"
+		detail += "<Violation><Path>" + content.EscapeXML(v.Path) + "</Path><Reason>" + content.EscapeXML(v.Reason) + "</Reason></Violation>"
 	}
 	detail += "</Problem>"
 
@@ -60,19 +57,13 @@ func (x *exchange) soapFault(p *Problem) {
 			code, status = "Sender", http.StatusBadRequest
 		}
 		fault = fmt.Sprintf(`<soap:Code><soap:Value>soap:%s</soap:Value></soap:Code><soap:Reason><soap:Text xml:lang="en">%s</soap:Text></soap:Reason><soap:Detail>%s</soap:Detail>`,
-			code, escapeXML(p.Detail), detail)
+			code, content.EscapeXML(p.Detail), detail)
 	} else {
 		code := map[bool]string{true: "Client", false: "Server"}[senders]
-		fault = fmt.Sprintf(`<faultcode>soap:%s</faultcode><faultstring>%s</faultstring><detail>%s</detail>`, code, escapeXML(p.Detail), detail)
+		fault = fmt.Sprintf(`<faultcode>soap:%s</faultcode><faultstring>%s</faultstring><detail>%s</detail>`, code, content.EscapeXML(p.Detail), detail)
 	}
 	if later {
 		status = p.Status
 	}
 	_ = x.soapWrite(status, "<soap:Fault>"+fault+"</soap:Fault>")
-}
-
-func escapeXML(text string) string {
-	var escaped strings.Builder
-	_ = xml.EscapeText(&escaped, []byte(text)) // a Builder takes everything
-	return escaped.String()
 }

@@ -2,38 +2,82 @@ package commands
 
 import (
 	"context"
+	"slices"
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/projections"
 )
 
-// Act cancels, queues, trashes or restores a message. It returns the position of the last event.
+// Act cancels, queues, trashes or restores a message. It returns the position of the message's last event.
 func (c *Commands) Act(ctx context.Context, order Order, action domain.Action, id domain.MessageID) (position int64, err error) {
 	err = c.Writer.Do(ctx, func(g *projections.Group) error {
-		m, err := order.message(g, id)
+		m, err := c.operable(g.View, order, id)
 		if err != nil {
 			return err
 		}
-		err = c.act(g, order, action, m)
+		changes, err := c.decide(g, order, action, m)
+		if err != nil {
+			return err
+		}
+		err = c.apply(g, order, changes)
 		position = m.Position
 		return err
 	})
 	return position, err
 }
 
-// message returns a message that the caller may operate on.
-func (o Order) message(g *projections.Group, id domain.MessageID) (*domain.Message, error) {
-	m, err := g.View.Message(id, o.Caller)
+// operable returns a message that the caller may operate on.
+func (c *Commands) operable(view *projections.State, order Order, id domain.MessageID) (*domain.Message, error) {
+	m, err := view.Message(id, order.Caller)
 	if err != nil {
 		return nil, err
 	}
-	return m, o.Caller.Need(domain.Operate, m.Queue)
+	return m, c.authorize(order, m.Queue)
 }
 
-func (c *Commands) act(g *projections.Group, order Order, action domain.Action, m *domain.Message) error {
-	standing, holder, err := g.View.Standing(m)
-	if err != nil {
+func (c *Commands) authorize(order Order, queue string) error {
+	if err := order.Caller.Need(domain.Operate, queue); err != nil {
 		return err
+	}
+	if def := c.Definitions.Queue(queue); def != nil && def.RequireReason && order.Reason == "" {
+		return domain.Refuse(domain.Invalid, "reason_required", "queue %s requires a reason for each change; give one as reason", queue)
+	}
+	return nil
+}
+
+// change is a fact that has been decided, and not yet appended.
+type change struct {
+	message   *domain.Message
+	fact      domain.Fact
+	followUps []*Prepared
+}
+
+// decide refuses an action, or returns all its changes. What is done to a message of a
+// unit is done to the others too, so that they keep their one outcome.
+func (c *Commands) decide(g *projections.Group, order Order, action domain.Action, m *domain.Message) (changes []change, err error) {
+	members, err := unitOf(g.View, m, action)
+	if err != nil {
+		return nil, err
+	}
+	for _, member := range members {
+		facts, err := c.factsOf(g.View, order, action, member)
+		if err != nil {
+			return nil, err
+		}
+		for _, fact := range facts {
+			followUps, err := c.sequels(g, member, fact)
+			if changes = append(changes, change{member, fact, followUps}); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return changes, nil
+}
+
+func (c *Commands) factsOf(view *projections.State, order Order, action domain.Action, m *domain.Message) ([]domain.Fact, error) {
+	standing, _, err := view.Standing(m)
+	if err != nil {
+		return nil, err
 	}
 	only := c.Definitions.Transitions(m.Type)
 	facts := make([]domain.Fact, 1)
@@ -44,59 +88,110 @@ func (c *Commands) act(g *projections.Group, order Order, action domain.Action, 
 		facts, err = m.Trash(only, order.Reason)
 	case domain.RestoreAction:
 		facts[0], err = m.Restore(order.Reason)
-	case domain.QueueAction:
-		if standing.OvertakenBy, err = g.View.OvertakenBy(m); err == nil {
-			facts[0], err = m.Requeue(only, g.View.Queue(m.Queue).Ordering, standing, order.Reason)
-		}
 	default:
-		err = domain.Refuse(domain.Invalid, "invalid_field", "action %s is not one of cancel, queue, trash, restore", domain.Quote(string(action)))
+		if standing.OvertakenBy, err = view.OvertakenBy(m); err == nil {
+			facts[0], err = m.Requeue(only, view.Queue(m.Queue).Ordering, standing, order.Reason)
+		}
 	}
-	if err != nil {
-		return err
+	return facts, err
+}
+
+func (c *Commands) apply(g *projections.Group, order Order, changes []change) error {
+	for _, ch := range changes {
+		c.appendWith(g, order.Caller.Actor, ch.message, ch.fact, ch.followUps)
 	}
-	for _, fact := range facts {
-		c.Hub.Append(g, order.Caller.Actor, m.Record(fact), m)
-	}
-	if action == domain.QueueAction {
-		return vacate(g, holder, m.Lane)
+	if first := changes[0].message; first.State == domain.Queued {
+		return vacate(g, first)
 	}
 	return nil
 }
 
-// Force readies a message for the one attempt that an operator asked for, and frees its
-// key for the claim that must follow in the same command.
-func (c *Commands) Force(g *projections.Group, order Order, id domain.MessageID) (*domain.Message, error) {
-	m, err := order.message(g, id)
+// unitOf returns, in their order, the messages that an action on m is for.
+func unitOf(view *projections.State, m *domain.Message, action domain.Action) ([]*domain.Message, error) {
+	unfinished := m.State == domain.Queued || m.State == domain.Failed
+	if !m.Bound() || !unfinished && action != domain.QueueAction || m.TrashedAt != 0 {
+		return []*domain.Message{m}, nil
+	}
+	filter := projections.MessageFilter{Queues: []string{m.Queue}}
+	if m.Ordering != domain.FIFO {
+		filter.Key = m.Key
+	}
+	stored, err := view.ListMessages(filter, projections.Page{After: m.Unit.First - 1, Limit: m.Unit.Size, Ascending: true})
 	if err != nil {
 		return nil, err
 	}
-	standing, holder, err := g.View.Standing(m)
+	var members []*domain.Message
+	for _, row := range stored {
+		view.NeedMessage(row.Seq)
+	}
+	for _, row := range stored {
+		member, err := view.MessageAt(row.Seq)
+		if err != nil {
+			return nil, err
+		}
+		if member != nil && member.Unit == m.Unit && member.Bound() && member.State == m.State {
+			members = append(members, member)
+		}
+	}
+	if !slices.Contains(members, m) {
+		return []*domain.Message{m}, nil
+	}
+	return members, nil
+}
+
+// CheckForce refuses the one attempt that an operator asks for, or returns the messages that it is for and their facts.
+func (c *Commands) CheckForce(view *projections.State, order Order, id domain.MessageID) (members []*domain.Message, facts []domain.Fact, err error) {
+	m, err := c.operable(view, order, id)
+	if err == nil {
+		members, err = unitOf(view, m, domain.ProcessAction)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	standing, _, err := view.Standing(members[0])
 	if err == nil && m.State == domain.Failed {
-		standing.OvertakenBy, err = g.View.OvertakenBy(m)
+		standing.OvertakenBy, err = view.OvertakenBy(m)
 	}
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, member := range members {
+		fact, err := member.Force(c.Definitions.Transitions(member.Type), view.Queue(m.Queue).Ordering, standing, order.Reason)
+		if err != nil {
+			return nil, nil, err
+		} else if !c.Definitions.Handles(m.Queue, member.Kind()) {
+			return nil, nil, domain.Refuse(domain.Conflict, "no_handler",
+				"this node has no handler for %s in queue %s; add one to the config, or ask a node that has it", member.Kind(), m.Queue)
+		}
+		facts, standing = append(facts, fact), domain.Standing{OvertakenBy: standing.OvertakenBy}
+	}
+	return members, facts, nil
+}
+
+// Force readies a message, with its unit, for one attempt, and frees its key for the claim
+// that must follow in the same command.
+func (c *Commands) Force(g *projections.Group, order Order, id domain.MessageID) ([]*domain.Message, error) {
+	members, facts, err := c.CheckForce(g.View, order, id)
 	if err != nil {
 		return nil, err
 	}
-	fact, err := m.Force(c.Definitions.Transitions(m.Type), g.View.Queue(m.Queue).Ordering, standing, order.Reason)
-	if err != nil {
-		return nil, err
+	for i, m := range members {
+		g.Append(order.Caller.Actor, m.Record(facts[i]))
 	}
-	if !c.Definitions.Handles(m.Queue, m.Kind()) {
-		return nil, domain.Refuse(domain.Conflict, "no_handler", "this node has no handler for %s in queue %s; add one to the config, or ask a node that has it", m.Kind(), m.Queue)
-	}
-	g.Append(order.Caller.Actor, m.Record(fact))
-	return m, vacate(g, holder, m.Lane)
+	return members, vacate(g, members[0])
 }
 
 // vacate takes a lane's unstarted messages out of the bundle that holds it, so that none
 // of them overtakes a message that has just returned to the lane.
-func vacate(g *projections.Group, holder *domain.Bundle, lane domain.Lane) error {
-	if holder == nil || holder.RunOf(lane) < 0 {
-		return nil
+func vacate(g *projections.Group, returned *domain.Message) error {
+	_, holder, err := g.View.Standing(returned)
+	if err != nil || holder == nil || holder.RunOf(returned.Lane) < 0 {
+		return err
 	}
-	run := holder.RunOf(lane)
+	run := holder.RunOf(returned.Lane)
 	running, runningIn, err := g.View.NextOpen(holder, 0)
-	if err != nil {
+	if err != nil || running != nil && running.Bound() {
+		// A unit has a bundle to itself, and all of it has started.
 		return err
 	}
 	released := &domain.BundleReleased{}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore"
+	"github.com/waybill/waybill/handlers/signing"
 	"github.com/waybill/waybill/notify"
 	"github.com/waybill/waybill/projections"
 )
@@ -21,6 +22,10 @@ type Commands struct {
 	Hub         *notify.Hub
 	Definitions *domain.Definitions
 	Limits      domain.Limits
+	// Doors are by type name.
+	Doors map[string]*Door
+	// Key is Waybill's own. It is nil unless a type is marked nonrepudiation.
+	Key *signing.Key
 }
 
 // Order is who asks for a change, and why.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/schemas/contract"
 )
 
 // Draft is a message as a sender hands it in.
@@ -22,24 +23,29 @@ type Draft struct {
 	Content             []byte
 	// ContentType is detected if it is empty.
 	ContentType string
+	// Addresses is nil for the type's.
+	Addresses []string
+	// Signature is a detached JWS of the content.
+	Signature string
 }
 
 // longestHeader bounds each of the short texts that a sender puts on a message.
 const longestHeader = 256
 
-// prepared is a draft that has passed every check that needs no lock.
-type prepared struct {
+// Prepared is a draft that has passed every check that needs no lock.
+type Prepared struct {
 	def    *domain.Type
 	queue  *domain.Queue
 	fact   domain.MessageQueued
 	random uint64
 }
 
-func newPrepared(def *domain.Type, queue *domain.Queue) *prepared {
-	return &prepared{def: def, queue: queue, random: rand.Uint64()}
+func newPrepared(def *domain.Type, queue *domain.Queue) *Prepared {
+	return &Prepared{def: def, queue: queue, random: rand.Uint64()}
 }
 
-func (c *Commands) prepare(caller *domain.Caller, d *Draft) (*prepared, error) {
+// Prepare makes the checks that need no lock.
+func (c *Commands) Prepare(caller *domain.Caller, d *Draft) (*Prepared, error) {
 	def, queue, err := c.Definitions.Route(d.Type, d.Queue, caller.Knows)
 	if err != nil {
 		return nil, err
@@ -60,39 +66,63 @@ func (c *Commands) prepare(caller *domain.Caller, d *Draft) (*prepared, error) {
 		return nil, err
 	}
 	p.fact.Version = cmp.Or(p.fact.Contract, d.Version)
-	return p, c.submit(p, d.Content, d.ContentType)
+	if p.fact.Lines, err = c.lines(caller, def, d.Addresses); err != nil {
+		return nil, err
+	}
+	if err := c.checkSignature(p, d); err != nil {
+		return nil, err
+	}
+	return p, c.submit(p, contract.Body{Data: d.Content, Type: d.ContentType})
 }
 
 // submit checks a message's content, and takes its keys from it.
-func (c *Commands) submit(p *prepared, data []byte, contentType string) error {
-	fact := &p.fact
+func (c *Commands) submit(p *Prepared, body contract.Body) error {
+	fact, door := &p.fact, c.Doors[p.def.Name]
 	var key, dedupe []string
-	if !fact.KeyGiven {
+	if !fact.KeyGiven && door.Key == nil {
 		key = p.def.KeyIn(p.queue)
 	}
 	if fact.IdempotencyKey == "" {
 		dedupe = p.def.Dedupe
 	}
-	in, err := c.inspect(p, data, contentType, len(key)+len(dedupe) > 0)
+	document, err := c.inspect(fact, body, len(key)+len(dedupe) > 0)
 	if err != nil {
 		return err
 	}
-	fact.Submission = in.submission
 	if len(key) > 0 {
-		values, err := in.values(key, fact)
+		parts, err := values(key, fact, document)
 		if err != nil {
 			return domain.Within("the key of type "+fact.Type, err)
 		}
-		fact.Key = domain.JoinKey(values)
+		fact.Key = domain.JoinKey(parts)
 	}
 	if len(dedupe) > 0 {
-		values, err := in.values(dedupe, fact)
+		parts, err := values(dedupe, fact, document)
 		if err != nil {
 			return domain.Within("dedupe of type "+fact.Type, err)
 		}
-		fact.IdempotencyKey = dedupeKey(fact.Type, values)
+		fact.IdempotencyKey = dedupeKey(fact.Type, parts)
+	}
+	if err := door.ask(p); err != nil {
+		return err
 	}
 	return domain.CheckLine("the key", fact.Key, c.Limits.Key)
+}
+
+// ask lets the embedding program give a message its key, and refuse it.
+func (d *Door) ask(p *Prepared) (err error) {
+	if d.Key != nil && !p.fact.KeyGiven {
+		key, err := d.Key(p.queue.Name, &p.fact)
+		if p.fact.Key = domain.NormalizeKey(key); err != nil {
+			return domain.Refuse(domain.Invalid, "invalid_key_field", "the key of type %s: %s", p.def.Name, domain.Printable(err.Error(), 1000))
+		}
+	}
+	if d.Accept != nil {
+		if err := d.Accept(p.queue.Name, &p.fact); err != nil {
+			return domain.Refuse(domain.Invalid, "not_accepted", "type %s does not accept this message: %s", p.def.Name, domain.Printable(err.Error(), 1000))
+		}
+	}
+	return nil
 }
 
 // dedupeKey is a digest, so that values of any length and content fit, and no two lists of them meet.

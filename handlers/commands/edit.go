@@ -5,32 +5,32 @@ import (
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/projections"
+	"github.com/waybill/waybill/schemas/contract"
 )
 
-// Correction is new content for a Failed or Canceled message.
-type Correction struct {
-	Content     []byte
-	ContentType string
-	// Resend cancels the message and sends the content as a new one, which may have another key.
-	Resend bool
-}
-
-// Edit corrects a message. It returns the message that has the content now.
-func (c *Commands) Edit(ctx context.Context, order Order, id domain.MessageID, correction Correction) (domain.MessageID, error) {
-	p, err := c.prepareEdit(ctx, order, id, correction)
+// Edit gives a Failed or Canceled message new content. With resend it cancels the message, and sends
+// the content as a new one, which may have another key. It returns the message that has the content now.
+func (c *Commands) Edit(ctx context.Context, order Order, id domain.MessageID, body contract.Body, resend bool) (domain.MessageID, error) {
+	m, err := c.finished(ctx, order, id, domain.EditAction)
 	if err != nil {
 		return "", err
 	}
+	p, err := c.prepareAgain(m, m.Queue, body)
+	if err != nil {
+		return "", err
+	}
+	p.fact.Replaces, p.fact.Editor, p.fact.Origin = m.ID, order.Caller.Actor, m.Origin
 	corrected := id
 	err = c.Writer.Do(ctx, func(g *projections.Group) error {
-		m, err := order.message(g, id)
+		m, err := c.operable(g.View, order, id)
 		if err != nil {
 			return err
 		}
-		if correction.Resend {
+		if resend {
 			corrected, err = c.replace(g, order, m, p)
 			return err
 		}
+		p.fact.Stage = p.def.FirstStage(m.Lines, m.Unit).Brief()
 		fact, err := m.Edit(p.fact.Submission, p.fact.Key, order.Reason)
 		if err == nil {
 			g.Append(order.Caller.Actor, m.Record(fact))
@@ -40,53 +40,66 @@ func (c *Commands) Edit(ctx context.Context, order Order, id domain.MessageID, c
 	return corrected, err
 }
 
-// prepareEdit checks the content under the message's header, which never changes.
-func (c *Commands) prepareEdit(ctx context.Context, order Order, id domain.MessageID, correction Correction) (*prepared, error) {
+// finished reads, before the lock, a message that is open to an action.
+func (c *Commands) finished(ctx context.Context, order Order, id domain.MessageID, action domain.Action) (*domain.Message, error) {
 	view, err := projections.Read(c.Store.Reader(ctx))
 	if err != nil {
 		return nil, err
 	}
-	m, err := view.Message(id, order.Caller)
+	m, err := c.operable(view, order, id)
 	if err != nil {
 		return nil, err
 	}
-	if err := order.Caller.Need(domain.Operate, m.Queue); err != nil {
-		return nil, err
+	return m, domain.Transitions(nil).Check(m, action)
+}
+
+// prepareAgain checks content under a message's header. The result is the operator's: it belongs
+// to no batch, and answers no repeat of the sender's.
+func (c *Commands) prepareAgain(m *domain.Message, queue string, body contract.Body) (*Prepared, error) {
+	p := newPrepared(c.Definitions.Type(m.Type), c.Definitions.Queue(queue))
+	if p.def == nil || p.queue == nil || m.Contract != "" && !c.Definitions.Handles(queue, m.Kind()) {
+		return nil, domain.Refuse(domain.Conflict, "no_handler", "this node's config has no type %s in queue %s, so it cannot check the content", m.Kind(), queue)
 	}
-	if err := domain.Transitions(nil).Check(m, domain.EditAction); err != nil {
-		return nil, err
-	}
-	p := newPrepared(c.Definitions.Type(m.Type), c.Definitions.Queue(m.Queue))
-	if p.def == nil || p.queue == nil {
-		return nil, domain.Refuse(domain.Conflict, "no_handler", "this node's config has no type %s in queue %s, so it cannot check the content", m.Type, m.Queue)
-	}
-	if err := domain.CheckLine("Content-Type", correction.ContentType, longestHeader); err != nil {
+	if err := domain.CheckLine("Content-Type", body.Type, longestHeader); err != nil {
 		return nil, err
 	}
 	p.fact = domain.MessageQueued{Type: m.Type, Header: m.Header}
+	p.fact.TransactionID, p.fact.Unit, p.fact.ExpiresAt, p.fact.Replaces = "", domain.Unit{}, 0, ""
+	for _, line := range m.Lines {
+		line.Progress = domain.Progress{}
+		p.fact.Lines = append(p.fact.Lines, line)
+	}
 	if m.KeyGiven {
 		p.fact.Key = m.Key
 	}
-	err = c.submit(p, correction.Content, correction.ContentType)
-	// The correction is the operator's: it belongs to no batch, and answers no repeat of the sender's.
-	p.fact.IdempotencyKey, p.fact.TransactionID, p.fact.Replaces = "", "", m.ID
+	err := c.submit(p, body)
+	p.fact.IdempotencyKey = ""
 	return p, err
 }
 
-func (c *Commands) replace(g *projections.Group, order Order, m *domain.Message, p *prepared) (domain.MessageID, error) {
-	canceled, err := m.Replace(c.Definitions.Transitions(m.Type), p.nextID(g), order.Reason)
-	if err != nil {
+// replace cancels first, so that an on_cancel handler runs before the correction does.
+func (c *Commands) replace(g *projections.Group, order Order, m *domain.Message, p *Prepared) (domain.MessageID, error) {
+	canceled, err := m.Replace(c.Definitions.Transitions(m.Type), "", order.Reason)
+	switch {
+	case err != nil:
 		return "", err
+	case m.Bound() && m.State == domain.Failed:
+		return "", domain.Refuse(domain.Conflict, "part_of_transaction", "message %s shares its outcome with others of its batch; edit it without resend, or cancel them all first", m.ID)
 	}
 	if err := g.View.Type(p.def.Name).CheckActive(p.def); err != nil {
 		return "", err
 	}
-	id := p.appendTo(g, order.Caller.Actor)
 	if m.State == domain.Canceled {
 		// Its cancellation has been told of already.
+		canceled.ReplacedBy = p.idAt(g.Next() + 1)
 		g.Append(order.Caller.Actor, m.Record(canceled))
-	} else {
-		c.Hub.Append(g, order.Caller.Actor, m.Record(canceled), m)
+		return p.AppendTo(g, order.Caller.Actor), nil
 	}
-	return id, nil
+	followUps, err := c.sequels(g, m, canceled)
+	if err != nil {
+		return "", err
+	}
+	canceled.ReplacedBy = p.idAt(g.Next() + 1 + int64(len(followUps)))
+	c.appendWith(g, order.Caller.Actor, m, canceled, followUps)
+	return p.AppendTo(g, order.Caller.Actor), nil
 }

@@ -8,13 +8,18 @@ import (
 	"github.com/waybill/waybill/projections"
 )
 
-// onQueue appends what decide returns, if anything, to a queue that the caller may operate.
-func (c *Commands) onQueue(ctx context.Context, order Order, name string, decide func(*domain.QueueState) domain.Fact) error {
+func (c *Commands) operableQueue(order Order, name string) (*domain.Queue, error) {
 	queue, err := c.Definitions.FindQueue(name, order.Caller)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := order.Caller.Need(domain.Operate, queue.Name); err != nil {
+	return queue, c.authorize(order, queue.Name)
+}
+
+// onQueue appends what decide returns, if anything, to a queue that the caller may operate.
+func (c *Commands) onQueue(ctx context.Context, order Order, name string, decide func(*domain.QueueState) domain.Fact) error {
+	queue, err := c.operableQueue(order, name)
+	if err != nil {
 		return err
 	}
 	return c.Writer.Do(ctx, func(g *projections.Group) error {
@@ -44,6 +49,24 @@ func (c *Commands) Resume(ctx context.Context, order Order, queue string) error 
 		}
 		return &domain.QueueResumed{Reasoned: order.why()}
 	})
+}
+
+// Run has a queue work off what is due now. It returns the position that names the run.
+func (c *Commands) Run(ctx context.Context, order Order, name string) (run int64, err error) {
+	queue, err := c.operableQueue(order, name)
+	if err != nil {
+		return 0, err
+	}
+	err = c.Writer.Do(ctx, func(g *projections.Group) error {
+		state := g.View.Queue(queue.Name)
+		if state.Paused {
+			return domain.Refuse(domain.Conflict, "queue_paused", "queue %s is paused; resume it first", queue.Name)
+		}
+		g.Append(order.Caller.Actor, state.Record(&domain.QueueRunStarted{Reasoned: order.why()}))
+		run = state.Run.Position
+		return nil
+	})
+	return run, err
 }
 
 // SetTasks overrides how many bundles a queue runs at once. With nil it follows the config again.

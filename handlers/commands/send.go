@@ -17,6 +17,8 @@ type Receipt struct {
 	Position int64            `json:"position"`
 	// Duplicate is set if the message is the one that an earlier send made.
 	Duplicate bool `json:"duplicate"`
+	// Receipt is Waybill's signed word for a signed message.
+	Receipt string `json:"receipt,omitempty"`
 	// Sync is set if the type's senders wait for the outcome.
 	Sync bool `json:"-"`
 }
@@ -39,11 +41,11 @@ func (e *FullError) Unwrap() error { return e.refusal }
 
 // Send accepts one message.
 func (c *Commands) Send(ctx context.Context, caller *domain.Caller, draft *Draft) (Receipt, error) {
-	p, err := c.prepare(caller, draft)
+	p, err := c.Prepare(caller, draft)
 	if err != nil {
 		return Receipt{}, err
 	}
-	command := &send{commands: c, actor: caller.Actor, messages: []*prepared{p}}
+	command := &send{commands: c, actor: caller.Actor, messages: []*Prepared{p}}
 	if err := command.submit(ctx); err != nil {
 		return Receipt{}, err
 	}
@@ -56,9 +58,9 @@ func (c *Commands) SendBatch(ctx context.Context, caller *domain.Caller, drafts 
 		return Batch{}, err
 	}
 	id := uuid.NewString()
-	command := &send{commands: c, actor: caller.Actor, messages: make([]*prepared, len(drafts)), batch: true}
+	command := &send{commands: c, actor: caller.Actor, messages: make([]*Prepared, len(drafts)), batch: true}
 	for i := range drafts {
-		p, err := c.prepare(caller, &drafts[i])
+		p, err := c.Prepare(caller, &drafts[i])
 		if err != nil {
 			return Batch{}, InItem(i, err)
 		}
@@ -97,12 +99,14 @@ func InItem(index int, err error) error {
 type send struct {
 	commands *Commands
 	actor    domain.Actor
-	messages []*prepared
+	messages []*Prepared
 	batch    bool
 
 	receipts []Receipt
+	// signed holds copies of the messages that get a signed receipt, by their index.
+	signed   map[int]domain.Message
 	accepted int
-	// firstTransaction is that of the first duplicate, so that a repeated batch gets the same answer.
+	// firstTransaction is that of the first message, so that a repeated batch gets the same answer.
 	firstTransaction string
 	// full is a result and not Decide's refusal, since it may come with an event.
 	full error
@@ -112,24 +116,28 @@ func (s *send) submit(ctx context.Context) error {
 	if err := s.commands.Writer.Submit(ctx, s); err != nil {
 		return err
 	}
+	for i, m := range s.signed {
+		// The message is on disk, so nothing here may fail the send. Its receipt can be fetched later.
+		s.receipts[i].Receipt, _ = s.commands.Key.Receipt(s.commands.Store.Source(), &m)
+	}
 	return s.full
 }
 
 func (s *send) Size() (size int) {
-	const eventSize = 512
 	for _, p := range s.messages {
-		size += eventSize + p.fact.Content.Size
+		size += p.Size()
 	}
 	return size
 }
 
 func (s *send) Need(view *projections.State) {
 	for _, p := range s.messages {
-		p.need(view)
+		p.Need(view)
 	}
 }
 
-func (p *prepared) need(view *projections.State) {
+// Need tells the view what accepting the message will read.
+func (p *Prepared) Need(view *projections.State) {
 	if p.fact.IdempotencyKey != "" {
 		view.NeedIdempotencyKey(p.queue.Name, p.fact.IdempotencyKey)
 	}
@@ -139,14 +147,14 @@ func (p *prepared) need(view *projections.State) {
 }
 
 func (s *send) Decide(g *projections.Group) error {
-	s.receipts, s.accepted, s.firstTransaction, s.full = make([]Receipt, len(s.messages)), 0, "", nil
-	arrivals, err := s.check(g.View)
+	s.receipts, s.signed, s.firstTransaction, s.full = make([]Receipt, len(s.messages)), nil, "", nil
+	fresh, arrivals, err := s.check(g.View)
 	if err != nil {
 		return err
 	}
 	for _, a := range arrivals {
 		if err := g.View.Queue(a.queue.Name).CheckRoom(a.queue, a.count); domain.IsKind(err, domain.Overloaded) {
-			s.commands.noteFull(g, a.queue)
+			s.commands.NoteFull(g, a.queue)
 			s.full = &FullError{a.queue.Name, err}
 			return nil
 		} else if err != nil {
@@ -158,51 +166,71 @@ func (s *send) Decide(g *projections.Group) error {
 			g.Append(domain.System, state.Record(&domain.QueueRelieved{}))
 		}
 	}
-	for i, p := range s.messages {
-		if s.receipts[i], err = s.accept(g, p); err != nil {
+	if s.accepted = len(fresh); s.accepted > 1 {
+		bindUnits(g.View, fresh, g.Next())
+	}
+	for i := range s.messages {
+		if err := s.accept(g, i); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *send) accept(g *projections.Group, p *prepared) (Receipt, error) {
-	sync := g.View.Type(p.def.Name).ModeOf(p.def) == domain.Sync
-	first, err := p.earlier(g.View)
-	if err != nil {
-		return Receipt{}, err
+func (s *send) accept(g *projections.Group, i int) error {
+	p := s.messages[i]
+	m, err := p.earlier(g.View)
+	duplicate := m != nil
+	if !duplicate && err == nil {
+		m, err = g.View.MessageAt(p.AppendTo(g, s.actor).Seq())
 	}
-	if first != nil {
-		if s.firstTransaction == "" {
-			s.firstTransaction = first.TransactionID
+	if err != nil || m == nil {
+		return err
+	}
+	s.receipts[i] = Receipt{ID: m.ID, State: m.State, Position: m.Seq, Duplicate: duplicate, Sync: g.View.Type(p.def.Name).ModeOf(p.def) == domain.Sync}
+	if s.firstTransaction == "" {
+		s.firstTransaction = m.TransactionID
+	}
+	if m.Signer != "" && s.commands.Key != nil {
+		if s.signed == nil {
+			s.signed = map[int]domain.Message{}
 		}
-		return Receipt{ID: first.ID, State: first.State, Position: first.Seq, Duplicate: true, Sync: sync}, nil
+		s.signed[i] = *m
 	}
-	s.accepted++
-	id := p.appendTo(g, s.actor)
-	return Receipt{ID: id, State: domain.Queued, Position: id.Seq(), Sync: sync}, nil
+	return nil
 }
 
-func (p *prepared) nextID(g *projections.Group) domain.MessageID {
-	return domain.NewMessageID(g.Next(), p.random)
+func (p *Prepared) idAt(position int64) domain.MessageID {
+	return domain.NewMessageID(position, p.random)
 }
 
-func (p *prepared) appendTo(g *projections.Group, actor domain.Actor) domain.MessageID {
-	m := domain.Message{ID: p.nextID(g), Seq: g.Next(), Queue: p.queue.Name}
-	p.fact.Ordering = g.View.Queue(m.Queue).Ordering
+// Queue returns the queue that the message goes to.
+func (p *Prepared) Queue() *domain.Queue { return p.queue }
+
+// Size returns about how many bytes the message stores.
+func (p *Prepared) Size() int {
+	const eventSize = 512
+	return eventSize + p.fact.Content.Size
+}
+
+// AppendTo appends a message that has been admitted.
+func (p *Prepared) AppendTo(g *projections.Group, actor domain.Actor) domain.MessageID {
+	m := domain.Message{ID: p.idAt(g.Next()), Seq: g.Next(), Queue: p.queue.Name}
+	p.fact.Ordering, p.fact.Stage = g.View.Queue(m.Queue).Ordering, p.def.FirstStage(p.fact.Lines, p.fact.Unit).Brief()
 	g.Append(actor, m.Record(&p.fact))
 	return m.ID
 }
 
 // earlier returns the message that has this one's idempotency key, or nil.
-func (p *prepared) earlier(view *projections.State) (m *domain.Message, err error) {
+func (p *Prepared) earlier(view *projections.State) (m *domain.Message, err error) {
 	if p.fact.IdempotencyKey != "" {
 		m, err = view.MessageWithKey(p.queue.Name, p.fact.IdempotencyKey)
 	}
 	return m, err
 }
 
-func (c *Commands) noteFull(g *projections.Group, queue *domain.Queue) {
+// NoteFull begins a full queue's episode, unless it has begun.
+func (c *Commands) NoteFull(g *projections.Group, queue *domain.Queue) {
 	if state := g.View.Queue(queue.Name); !state.Full {
 		c.Hub.Append(g, domain.System, state.Record(&domain.QueueFull{Queued: state.Counts.Queued, Capacity: queue.Capacity}), nil)
 	}

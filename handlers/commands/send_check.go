@@ -16,17 +16,16 @@ type arrival struct {
 // repeats holds a batch's own messages by queue and idempotency key.
 type repeats map[[2]string]*domain.Message
 
-// check refuses the send if any message may not be accepted, and else counts the new ones.
+// check refuses the send if any message may not be accepted, and else returns the new ones.
 // A repeat is answered even if its type is inactive by now, or its queue full.
-func (s *send) check(view *projections.State) ([]arrival, error) {
-	var arrivals []arrival
+func (s *send) check(view *projections.State) (fresh []*Prepared, arrivals []arrival, err error) {
 	own := repeats{}
 	for i, p := range s.messages {
 		isNew, err := p.checkNew(view, own)
 		if err != nil && s.batch {
-			return nil, InItem(i, err)
+			return nil, nil, InItem(i, err)
 		} else if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if !isNew {
 			continue
@@ -35,12 +34,13 @@ func (s *send) check(view *projections.State) ([]arrival, error) {
 		if at < 0 {
 			at, arrivals = len(arrivals), append(arrivals, arrival{queue: p.queue})
 		}
+		fresh = append(fresh, p)
 		arrivals[at].count++
 	}
-	return arrivals, nil
+	return fresh, arrivals, nil
 }
 
-func (p *prepared) checkNew(view *projections.State, own repeats) (bool, error) {
+func (p *Prepared) checkNew(view *projections.State, own repeats) (bool, error) {
 	first, err := p.earlier(view)
 	if err != nil {
 		return false, err

@@ -29,6 +29,9 @@ func (f Func) Handle(ctx context.Context, call *Call) Reply {
 		}()
 		reply = f(ctx, call)
 		reply.ResultType = resultType(reply.Result, reply.ResultType)
+		for i, each := range reply.Each {
+			reply.Each[i].ResultType = resultType(each.Result, each.ResultType)
+		}
 	}()
 	select {
 	case reply := <-replies:

@@ -1,15 +1,17 @@
-// Package connectors calls handlers: over HTTP, as programs, or as Go functions.
+// Package connectors calls handlers and addresses: HTTP, programs, jq, Go functions, files and mail.
 //
 // It is internal to Waybill.
 package connectors
 
 import (
 	"context"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/handlers/commands"
 	"github.com/waybill/waybill/schemas/content"
 )
 
@@ -25,11 +27,33 @@ type Call struct {
 	Content     []byte
 	ContentType string
 	// Fence rises with each claim of the message's key.
-	Fence domain.BundleID
+	Fence   domain.BundleID
+	Attempt int
+	// Source is the store's name as a CloudEvents source.
+	Source string
+	// Signature is Waybill's detached JWS of the content, for a type marked nonrepudiation.
+	Signature string
+	// Address is set if the call sends to one.
+	Address string
+	// Batch is set in a queue with commit_per_transaction. The other fields are then its first call's.
+	Batch []*Call
 }
 
-// Attempt returns the number of this attempt, from 1.
-func (c *Call) Attempt() int { return c.Message.Attempts + 1 }
+// deliveryID is the same on each attempt. It changes with an edit, or a receiver that
+// drops repeated ids would drop the correction.
+func (c *Call) deliveryID() string {
+	id, revision := string(c.Message.ID), c.Message.Content.Number
+	for i := 1; i < len(c.Batch); i++ {
+		revision += c.Batch[i].Message.Content.Number - 1
+	}
+	if revision > 1 {
+		id += "-" + strconv.Itoa(revision)
+	}
+	if c.Address != "" {
+		id += "-" + url.PathEscape(c.Address)
+	}
+	return id
+}
 
 // Reply is what a handler made of a call.
 type Reply struct {
@@ -37,6 +61,15 @@ type Reply struct {
 	domain.Output
 	// RetryAfter is the pause that a handler which is Down asked for.
 	RetryAfter time.Duration
+	// Cut is set if the result went on past the limit; Broken, if it broke off.
+	Cut, Broken bool
+	Emit        []commands.Draft
+	// Each holds what was said of each message of a batch, by a handler that tells them apart.
+	Each []Reply
+}
+
+func unsendable(err error) Reply {
+	return Reply{Verdict: domain.Unfit, Output: domain.Output{Error: "the message cannot be sent as a CloudEvent: " + err.Error()}}
 }
 
 // attribute is something that each handler is told beside the content.
@@ -45,9 +78,10 @@ type attribute struct{ name, value string }
 func (c *Call) attributes() []attribute {
 	m := c.Message
 	all := []attribute{
-		{"queue", m.Queue}, {"attempt", strconv.Itoa(c.Attempt())}, {"revision", strconv.Itoa(m.Content.Number)},
+		{"queue", m.Queue}, {"attempt", strconv.Itoa(c.Attempt)}, {"revision", strconv.Itoa(m.Content.Number)},
 		{"fence", c.Fence.String()}, {"company", m.Company()}, {"version", m.Version}, {"detail", m.Detail},
 		{"publisher", m.Publisher}, {"process", m.Process}, {"transaction_id", m.TransactionID},
+		{"parent_id", string(m.Origin.Message)}, {"signer", m.SignedBy()}, {"editor", string(m.Editor)},
 	}
 	for prefix, party := range map[string]domain.Party{"source_": m.Source, "destination_": m.Destination} {
 		all = append(all, attribute{prefix + "company", party.Company}, attribute{prefix + "site", party.Site},

@@ -5,30 +5,50 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/cloudevents/sdk-go/v2/event"
 
 	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/handlers/signing"
 	"github.com/waybill/waybill/notify/transport"
 	"github.com/waybill/waybill/schemas/content"
 )
 
-// HTTP posts each message as a binary-mode CloudEvent.
+// HTTP posts to a handler a binary-mode CloudEvent or a batch of them, and to an address the content alone.
 type HTTP struct {
-	Client *transport.Client
-	// Source returns the store's name as a CloudEvents source.
-	Source      func() string
+	Client      *transport.Client
 	ResultLimit int
+}
+
+func (c *Call) request() (header http.Header, body []byte, err error) {
+	switch {
+	case c.Batch != nil:
+		body, err = c.joinBatch(",")
+		return http.Header{"Content-Type": {event.ApplicationCloudEventsBatchJSON}}, slices.Concat([]byte("["), body, []byte("]")), err
+	case c.Address != "":
+		header, body = http.Header{"Content-Type": {c.ContentType}, "Idempotency-Key": {c.deliveryID()}}, c.Content
+		if content.MediaType(c.ContentType) == "text/xml" && content.SOAPNamespace(body, c.ContentType) == content.SOAP11 {
+			// SOAP 1.1 requires the header. One of the address's own takes its place.
+			header.Set("SOAPAction", `""`)
+		}
+	default:
+		header, body, err = transport.Encode(c.cloudEvent(), domain.Binary)
+	}
+	if err == nil && c.Signature != "" {
+		header.Set(signing.Header, c.Signature)
+	}
+	return header, body, err
 }
 
 // Handle implements Handler.
 func (h *HTTP) Handle(ctx context.Context, call *Call) Reply {
-	header, body, err := transport.Encode(call.CloudEvent(h.Source()), domain.Binary)
+	header, body, err := call.request()
 	if err != nil {
-		return Reply{Verdict: domain.Unfit, Output: domain.Output{Error: "the message cannot be sent as a CloudEvent: " + err.Error()}}
+		return unsendable(err)
 	}
-	response, err := h.Client.Send(ctx, transport.Request{ID: call.webhookID(), Header: header, Body: body, ReplyLimit: h.ResultLimit})
+	response, err := h.Client.Send(ctx, transport.Request{ID: call.deliveryID(), Header: header, Body: body, ReplyLimit: h.ResultLimit})
 	if err != nil {
 		reply := Reply{Verdict: domain.Errored, Output: domain.Output{Error: err.Error()}}
 		if failure, _ := errors.AsType[*transport.Error](err); failure != nil && failure.Unreachable {
@@ -36,15 +56,19 @@ func (h *HTTP) Handle(ctx context.Context, call *Call) Reply {
 		}
 		return reply
 	}
-	return h.replyOf(response)
+	reply := h.replyOf(response)
+	if response.OK() && content.MediaType(reply.ResultType) == ReplyType && call.Address == "" {
+		reply.unwrap()
+	}
+	return reply
 }
 
-// CloudEvent returns the message as an event whose data is its content.
-func (c *Call) CloudEvent(source string) *event.Event {
+// cloudEvent returns the message as an event whose data is its content.
+func (c *Call) cloudEvent() *event.Event {
 	e := event.New()
 	e.SetID(string(c.Message.ID))
 	e.SetType(c.Message.Type)
-	e.SetSource(source)
+	e.SetSource(c.Source)
 	e.SetTime(c.Message.CreatedAt.Std())
 	e.SetDataContentType(c.ContentType)
 	e.DataEncoded = c.Content
@@ -56,16 +80,8 @@ func (c *Call) CloudEvent(source string) *event.Event {
 	return &e
 }
 
-// webhookID changes with an edit, or a receiver that drops repeated ids would drop the correction.
-func (c *Call) webhookID() string {
-	if revision := c.Message.Content.Number; revision > 1 {
-		return fmt.Sprintf("%s-%d", c.Message.ID, revision)
-	}
-	return string(c.Message.ID)
-}
-
 func (h *HTTP) replyOf(response *transport.Response) Reply {
-	reply := Reply{Verdict: verdictOf(response.Status), RetryAfter: response.RetryAfter}
+	reply := Reply{Verdict: verdictOf(response.Status), RetryAfter: response.RetryAfter, Cut: response.Cut, Broken: response.Broken}
 	reply.Result = response.Data()
 	reply.ResultType = resultType(reply.Result, response.Header.Get("Content-Type"))
 	if text, isText := content.AsText(reply.Result, reply.ResultType); isText {

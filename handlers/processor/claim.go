@@ -1,6 +1,7 @@
 package processor
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -51,12 +52,12 @@ func (c *claimer) Decide(g *projections.Group) error {
 			c.lost = append(c.lost, t)
 		}
 	}
-	if !c.node.Leased() || !c.taking.Load() {
+	if !c.node.Leased() || !c.taking() {
 		c.wakeBy(g.Now.Add(recheck))
 		return nil
 	}
 	for _, queue := range c.Definitions.Queues {
-		if err := c.serve(g, queue); err != nil {
+		if err := cmp.Or(c.serve(g, queue), c.finishRun(g, queue)); err != nil {
 			return err
 		}
 	}
@@ -81,10 +82,17 @@ func (c *claimer) Finish(err error) {
 
 func (c *claimer) wakeBy(at domain.Time) { c.wakeAt = min(c.wakeAt, at) }
 
+// wakeFor ignores what falls due in a queue that waits for its next run.
+func (c *claimer) wakeFor(queue *domain.Queue, due domain.Time) {
+	if queue.Schedule.Continuous() {
+		c.wakeBy(due)
+	}
+}
+
 func (c *claimer) serve(g *projections.Group, queue *domain.Queue) error {
 	state := g.View.Queue(queue.Name)
 	all, _ := state.TasksOf(queue)
-	if state.Paused || state.Bundles >= all || state.Counts.Queued <= int64(state.Bundles) {
+	if state.DueBy(queue, g.Now) == 0 || state.Bundles >= all || state.Counts.Queued <= int64(state.Bundles) {
 		return nil
 	}
 	// Keys behind a slow message go first, or a steady flow of new ones would starve them.
@@ -125,6 +133,12 @@ func (c *claimer) claim(g *projections.Group, queue *domain.Queue) error {
 	if len(idle) == 0 {
 		return nil
 	}
+	if queue.Rate.Count > 0 {
+		allowed, err := c.allowance(g, queue)
+		if idle = idle[:min(len(idle), allowed)]; err != nil {
+			return err
+		}
+	}
 	var healthy, down []domain.Kind
 	for _, backlog := range state.Backlog {
 		switch {
@@ -136,12 +150,12 @@ func (c *claimer) claim(g *projections.Group, queue *domain.Queue) error {
 		}
 	}
 	for _, kind := range append(down, projections.Suspects) {
-		m, err := c.loner(g, queue, kind)
+		run, err := c.loner(g, queue, kind)
 		if err != nil {
 			return err
 		}
-		if m != nil && len(idle) > 0 {
-			c.start(g, idle[0], [][]*domain.Message{{m}})
+		if run != nil && len(idle) > 0 {
+			c.start(g, idle[0], [][]*domain.Message{run})
 			idle = idle[1:]
 		}
 	}
@@ -161,17 +175,23 @@ func (c *claimer) start(g *projections.Group, number int, runs [][]*domain.Messa
 func (c *claimer) pack(g *projections.Group, queue *domain.Queue, kinds []domain.Kind, tasks int) ([][][]*domain.Message, error) {
 	packer := domain.NewPacker(tasks, queue.BundleSize)
 	runnable := func(m *domain.Message) bool { return slices.Contains(kinds, m.Kind()) }
-	ask := projections.Readiness{Queue: queue.Name, Kinds: kinds, DueBy: g.Now, Count: tasks, Depth: queue.BundleSize}
+	ask := projections.Readiness{Queue: queue.Name, Kinds: kinds, DueBy: g.View.Queue(queue.Name).DueBy(queue, g.Now), Count: tasks, Depth: queue.BundleSize}
 	for len(kinds) > 0 && packer.Room() > 0 {
 		lines, next, err := g.View.Ready(ask)
 		if err != nil {
 			return nil, err
 		}
-		for _, line := range lines {
-			packer.Add(domain.RunOf(line, g.Now, runnable))
+		for i, line := range lines {
+			if len(line) == 0 || !line[0].Bound() || packer.Room() == 0 {
+				packer.Add(domain.RunOf(line, ask.DueBy, runnable))
+			} else if unit, err := c.unitAt(g, ask, i, line[0]); err != nil {
+				return nil, err
+			} else if unit != nil {
+				packer.AddUnit(unit)
+			}
 		}
 		if len(lines) < ask.Count {
-			c.wakeBy(next)
+			c.wakeFor(queue, next)
 			break
 		}
 		// The runs so far are the best guess at how many more it takes.

@@ -11,22 +11,25 @@ import (
 
 var errNotRunning = domain.Refuse(domain.Unavailable, "not_processing", "this node is not processing messages; nothing was changed")
 
-// Process gives a message one attempt now, and returns the position of its outcome. If ctx
-// ends first, the attempt goes on.
+// Process gives a message one attempt now at each stage that it still has to pass, and returns
+// the position of the last outcome. If ctx ends first, the attempts go on.
 func (p *Processor) Process(ctx context.Context, order commands.Order, id domain.MessageID) (int64, error) {
 	command := &force{processor: p, order: order, id: id}
 	if err := p.Writer.Submit(ctx, command); err != nil {
 		return 0, err
 	}
-	select {
-	case <-command.task.done:
-	case <-ctx.Done():
-		return 0, ctx.Err()
+	for t := command.task; ; t = t.successor {
+		select {
+		case <-t.done:
+		case <-ctx.Done():
+			return 0, ctx.Err()
+		}
+		if t.err != nil {
+			return 0, eventstore.ErrCommitUnknown
+		} else if t.successor == nil {
+			return t.recordedAt, nil
+		}
 	}
-	if command.task.err != nil {
-		return 0, eventstore.ErrCommitUnknown
-	}
-	return command.task.recordedAt, nil
 }
 
 // force claims one message in a bundle of its own, beside the queue's tasks.
@@ -40,12 +43,12 @@ type force struct {
 func (f *force) Need(view *projections.State) { view.NeedMessage(f.id.Seq()) }
 
 func (f *force) Decide(g *projections.Group) error {
-	if !f.processor.taking.Load() {
+	if !f.processor.taking() {
 		return errNotRunning
 	}
-	m, err := f.processor.Force(g, f.order, f.id)
+	members, err := f.processor.Force(g, f.order, f.id)
 	if err == nil {
-		f.task = f.processor.newTask(g, forced, [][]*domain.Message{{m}})
+		f.task = f.processor.newTask(g, forced, [][]*domain.Message{members})
 	}
 	return err
 }
@@ -54,4 +57,25 @@ func (f *force) Finish(err error) {
 	if err == nil {
 		f.processor.launch(f.task)
 	}
+}
+
+// forceOn claims a forced message again if it has only moved on to its next stage.
+func (c *conclusion) forceOn(g *projections.Group) error {
+	if c.task.number != forced || c.results[0].Outcome.Next == "" || !c.task.taking() || c.fact == nil || !c.fact.Attempted().Error.IsZero() {
+		return nil
+	}
+	var members []*domain.Message
+	for _, was := range c.work {
+		m, err := g.View.MessageAt(was.Seq)
+		if err != nil {
+			return err
+		} else if m.State == domain.Queued && (members == nil || m.Bound()) {
+			members = append(members, m)
+		}
+	}
+	standing, _, err := g.View.Standing(members[0])
+	if err == nil && standing.Head.Seq == members[0].Seq {
+		c.successor = c.task.newTask(g, forced, [][]*domain.Message{members})
+	}
+	return err
 }

@@ -7,10 +7,10 @@ import (
 	"github.com/waybill/waybill/projections"
 )
 
-// loner returns the message of a kind that may run now in a bundle of its own, or nil:
-// the probe of a handler that is down, or a suspect.
-func (c *claimer) loner(g *projections.Group, queue *domain.Queue, kind domain.Kind) (*domain.Message, error) {
-	ask := projections.Readiness{Queue: queue.Name, Kinds: []domain.Kind{kind}, DueBy: g.Now, Count: 1, Depth: 1}
+// loner returns the message of a kind that may run now in a bundle of its own, with its unit,
+// or nil: the probe of a handler that is down, or a suspect.
+func (c *claimer) loner(g *projections.Group, queue *domain.Queue, kind domain.Kind) ([]*domain.Message, error) {
+	ask := projections.Readiness{Queue: queue.Name, Kinds: []domain.Kind{kind}, DueBy: g.View.Queue(queue.Name).DueBy(queue, g.Now), Count: 1, Depth: 1}
 	if kind == projections.Suspects {
 		// They are of any type, so some may be another node's.
 		ask.Count = 64
@@ -19,13 +19,34 @@ func (c *claimer) loner(g *projections.Group, queue *domain.Queue, kind domain.K
 	if err != nil {
 		return nil, err
 	}
-	c.wakeBy(next)
-	for _, line := range lines {
+	c.wakeFor(queue, next)
+	for i, line := range lines {
 		if len(line) > 0 && c.mayRunAlone(g, line[0]) {
-			return line[0], nil
+			return c.unitAt(g, ask, i, line[0])
 		}
 	}
-	return nil, nil //nolint:nilnil // nothing to run is no error
+	return nil, nil
+}
+
+// unitAt returns the messages that run together with the head of one of the lanes that ask gave,
+// or nil if this node cannot run them all.
+func (c *claimer) unitAt(g *projections.Group, ask projections.Readiness, index int, head *domain.Message) ([]*domain.Message, error) {
+	if !head.Bound() {
+		return []*domain.Message{head}, nil
+	}
+	ask.Skip, ask.Count, ask.Depth = ask.Skip+index, 1, head.Unit.Size
+	lines, _, err := g.View.Ready(ask)
+	if err != nil {
+		return nil, err
+	}
+	unit := lines[0]
+	if end := slices.IndexFunc(unit, func(m *domain.Message) bool { return m.Unit != head.Unit || !m.Bound() || m.State != domain.Queued }); end >= 0 {
+		unit = unit[:end]
+	}
+	if slices.ContainsFunc(unit, func(m *domain.Message) bool { return !c.Definitions.Handles(m.Queue, m.Kind()) }) {
+		return nil, nil
+	}
+	return unit, nil
 }
 
 func (c *claimer) mayRunAlone(g *projections.Group, m *domain.Message) bool {

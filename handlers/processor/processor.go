@@ -18,45 +18,49 @@ import (
 	"github.com/waybill/waybill/eventstore"
 	"github.com/waybill/waybill/eventstore/sqldb"
 	"github.com/waybill/waybill/handlers/commands"
-	"github.com/waybill/waybill/handlers/connectors"
+	"github.com/waybill/waybill/handlers/stages"
 	"github.com/waybill/waybill/projections"
 )
 
-// contentInMemory bounds the bytes of content that all tasks hold together.
-const contentInMemory = 128 << 20
+// contentInMemory bounds the bytes of large contents that the tasks of one queue hold together.
+const contentInMemory = 64 << 20
 
 // Processor is one node's tasks.
 type Processor struct {
 	*commands.Commands
-	node *eventstore.Node
-	// handlers are by type name.
-	handlers map[string]connectors.Handler
-	logger   *slog.Logger
-	memory   *semaphore.Weighted
+	node   *eventstore.Node
+	runner *stages.Runner
+	logger *slog.Logger
+	memory map[string]*semaphore.Weighted
 
 	// cutOff ends the attempts that a shutdown cannot wait for.
 	cutOff context.Context
-	// taking is set while the node takes new work.
-	taking  atomic.Bool
-	running sync.WaitGroup
+	// stopping ends the taking of new work. Both are set once started is.
+	stopping context.Context
+	started  atomic.Bool
+	running  sync.WaitGroup
 
 	mu   sync.Mutex
 	live map[domain.BundleID]*task
 }
 
 // New makes a processor, which does nothing until it is started.
-func New(c *commands.Commands, node *eventstore.Node, handlers map[string]connectors.Handler, logger *slog.Logger) *Processor {
-	return &Processor{
-		Commands: c, node: node, handlers: handlers, logger: logger,
-		memory: semaphore.NewWeighted(contentInMemory), live: map[domain.BundleID]*task{},
+func New(runner *stages.Runner, node *eventstore.Node, logger *slog.Logger) *Processor {
+	p := &Processor{
+		Commands: runner.Commands, node: node, runner: runner, logger: logger,
+		memory: map[string]*semaphore.Weighted{}, live: map[domain.BundleID]*task{},
 	}
+	for _, queue := range p.Definitions.Queues {
+		p.memory[queue.Name] = semaphore.NewWeighted(contentInMemory)
+	}
+	return p
 }
 
 // Start begins to take work. When stopping ends it takes no more, and lets the running
 // attempts finish until cutOff ends. The function that it returns waits for that.
 func (p *Processor) Start(stopping, cutOff context.Context) (wait func()) {
-	p.cutOff = cutOff
-	p.taking.Store(true)
+	p.stopping, p.cutOff = stopping, cutOff
+	p.started.Store(true)
 	p.report("abandoned work could not be recovered", p.reap(stopping))
 	claimer := newClaimer(p)
 	p.Writer.Ride(claimer)
@@ -65,7 +69,6 @@ func (p *Processor) Start(stopping, cutOff context.Context) (wait func()) {
 			p.report("abandoned work could not be recovered", p.reap(stopping))
 			p.report("the queues could not be watched", p.watch(stopping))
 		})
-		p.taking.Store(false)
 		p.Writer.Ride(nil)
 		// Once a later command is through, no claim is under way that could still start a task.
 		_ = p.Writer.Do(context.WithoutCancel(stopping), func(*projections.Group) error { return nil })
@@ -73,6 +76,9 @@ func (p *Processor) Start(stopping, cutOff context.Context) (wait func()) {
 	})
 	return p.running.Wait
 }
+
+// taking reports whether the node takes new work.
+func (p *Processor) taking() bool { return p.started.Load() && p.stopping.Err() == nil }
 
 // report logs an error unless it is an outage, which the writer reports once for all.
 func (p *Processor) report(what string, err error) {

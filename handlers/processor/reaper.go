@@ -65,13 +65,14 @@ func (p *Processor) deserted(r sqldb.Reader, bundles []*domain.Bundle) ([]*domai
 
 func (p *Processor) abandon(g *projections.Group, b *domain.Bundle) error {
 	m, _, err := g.View.NextOpen(b, 0)
-	if err != nil {
-		return err
-	}
-	if m != nil {
-		policy := p.Definitions.Policy(m.Queue, m.Type)
-		p.settle(g, m, m.Abandon(b.ID, policy), policy)
+	// All of a unit was running.
+	for first := true; err == nil && m != nil && (first || m.Bound()); m, _, err = g.View.NextOpen(b, m.Seq) {
+		policy := p.Definitions.Policy(m.Queue, m.Type, m.Stage)
+		if err := p.settle(g, m, m.Abandon(b.ID, policy), policy); err != nil {
+			return err
+		}
+		first = false
 	}
 	g.Append(domain.System, b.Record(&domain.BundleAbandoned{}))
-	return nil
+	return err
 }

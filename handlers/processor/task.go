@@ -3,21 +3,19 @@ package processor
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"time"
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore"
 	"github.com/waybill/waybill/eventstore/sqldb"
-	"github.com/waybill/waybill/handlers/connectors"
+	"github.com/waybill/waybill/handlers/stages"
 	"github.com/waybill/waybill/projections"
 )
 
 const (
 	// forced is the task number of the one attempt that an operator asked for.
 	forced = 0
-	// readAhead is how much content a task reads with one query, unless a single message has more.
+	// readAhead is how much content a task reads with one query, unless a single turn needs more.
 	readAhead = 256 << 10
 )
 
@@ -45,6 +43,8 @@ type task struct {
 	// recordedAt is the position of the latest outcome, and err why one was not recorded.
 	recordedAt int64
 	err        error
+	// successor runs a forced message's next stage.
+	successor *task
 }
 
 // newTask appends the claim of some runs, and returns the task to launch once that is committed.
@@ -76,12 +76,21 @@ func (t *task) run(ctx context.Context) {
 	defer t.forgetContents()
 	rest, turn := t.messages, turn{position: int64(t.bundle), at: t.claimedAt}
 	for {
-		c := &conclusion{task: t, message: &rest[0], turn: turn, outcome: t.attempt(ctx, rest, turn.at)}
+		// A unit has a bundle to itself.
+		work := &stages.Work{Messages: []*domain.Message{&rest[0]}, Fence: t.bundle, Now: turn.at}
+		for i := 1; i < len(rest) && rest[0].Bound(); i++ {
+			work.Messages = append(work.Messages, &rest[i])
+		}
+		if work.Bodies, t.err = t.read(ctx, rest, len(work.Messages)); t.err != nil {
+			t.report("content could not be read, so its message will be tried again", t.err)
+			return
+		}
+		c := &conclusion{task: t, turn: turn, work: work.Messages, results: t.runner.Run(ctx, work)}
 		if t.err = t.Writer.Persist(t.cutOff, c); t.err != nil {
 			t.report("an outcome could not be recorded, so its message will run again", t.err)
 			return
 		}
-		t.recordedAt = c.recordedAt
+		t.recordedAt, t.successor = c.recordedAt, c.successor
 		c.log()
 		next := slices.IndexFunc(rest, func(m domain.Message) bool { return m.Seq == c.next.seq })
 		if next < 0 {
@@ -91,80 +100,33 @@ func (t *task) run(ctx context.Context) {
 	}
 }
 
-// attempt runs the first of the messages.
-func (t *task) attempt(ctx context.Context, messages []domain.Message, now domain.Time) domain.Outcome {
-	m := &messages[0]
-	unfit := func(format string, args ...any) domain.Outcome {
-		return domain.NewOutcome(domain.Unfit, domain.Output{Error: fmt.Sprintf(format, args...)}, 0)
-	}
-	switch {
-	case m.Damaged:
-		return unfit(domain.DamagedRow)
-	case m.ExpiresAt != 0 && m.ExpiresAt <= now:
-		return unfit("the message expired at %s, before it could be processed", m.ExpiresAt)
-	}
-	content, err := t.content(ctx, messages)
-	switch {
-	case ctx.Err() != nil:
-		return interrupted("", 0)
-	case err != nil:
-		return unfit("the message's content cannot be read: %v", err)
-	}
-	return t.call(ctx, &connectors.Call{Message: m, Content: content, ContentType: m.Content.Type, Fence: t.bundle})
-}
-
-func (t *task) call(ctx context.Context, call *connectors.Call) domain.Outcome {
-	timeout := t.Definitions.Policy(t.queue, call.Message.Type).Timeout
-	limited, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	began := time.Now()
-	reply := t.handlers[call.Message.Type].Handle(limited, call)
-	switch {
-	case reply.Verdict == domain.Succeeded:
-	case ctx.Err() != nil:
-		return interrupted(reply.Infolog, time.Since(began))
-	case limited.Err() != nil && reply.Verdict != domain.Down:
-		reply.Verdict, reply.Error = domain.TimedOut, fmt.Sprintf("timeout: the handler did not finish within %s", domain.Duration(timeout))
-	}
-	outcome := domain.NewOutcome(reply.Verdict, reply.Output, time.Since(began))
-	outcome.RetryAfter = reply.RetryAfter
-	return outcome
-}
-
-func interrupted(infolog string, took time.Duration) domain.Outcome {
-	return domain.NewOutcome(domain.Interrupted, domain.Output{Error: "the server shut down before the handler finished", Infolog: infolog}, took)
-}
-
-// content returns that of the first message, and reads some of the others' with it.
-func (t *task) content(ctx context.Context, messages []domain.Message) ([]byte, error) {
-	wanted := messages[0].Content.Body
-	if content, held := t.contents[wanted]; held {
-		return content, nil
+// read returns the content of the first few messages, and reads some of the others' with it.
+func (t *task) read(ctx context.Context, messages []domain.Message, needed int) (map[domain.BodyID][]byte, error) {
+	if _, held := t.contents[messages[0].Input().Body]; held {
+		return t.contents, nil
 	}
 	t.forgetContents()
 	var ids []domain.BodyID
 	size := 0
-	for i := 0; i < len(messages) && (i == 0 || size+messages[i].Content.Size <= readAhead); i++ {
-		ids, size = append(ids, messages[i].Content.Body), size+messages[i].Content.Size
+	for i := 0; i < len(messages) && (i < needed || size+messages[i].Input().Size <= readAhead); i++ {
+		ids, size = append(ids, messages[i].Input().Body), size+messages[i].Input().Size
 	}
-	if err := t.memory.Acquire(ctx, min(int64(size), contentInMemory)); err != nil {
-		return nil, err
+	// Small reads need no turn, or a few slow and large messages would hold up all others.
+	if size > readAhead {
+		if err := t.memory[t.queue].Acquire(ctx, min(int64(size), contentInMemory)); err != nil {
+			return nil, err
+		}
+		t.held = min(int64(size), contentInMemory)
 	}
-	t.held = min(int64(size), contentInMemory)
 	for {
 		var err error
-		if t.contents, err = eventstore.Bodies(t.Store.Reader(ctx), ids...); errors.Is(err, sqldb.ErrOutage) && eventstore.Sleep(ctx, recheck/2) {
-			continue
+		if t.contents, err = eventstore.Bodies(t.Store.Reader(ctx), ids...); !errors.Is(err, sqldb.ErrOutage) || !eventstore.Sleep(ctx, recheck/2) {
+			return t.contents, err
 		}
-		content, found := t.contents[wanted]
-		if err == nil && !found {
-			err = errors.New("it is missing from the store")
-		}
-		return content, err
 	}
 }
 
 func (t *task) forgetContents() {
-	t.memory.Release(t.held)
+	t.memory[t.queue].Release(t.held)
 	t.contents, t.held = nil, 0
 }

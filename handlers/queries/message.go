@@ -3,13 +3,14 @@ package queries
 import (
 	"context"
 	"encoding/json"
+	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore"
-	"github.com/waybill/waybill/notify/transport"
+	"github.com/waybill/waybill/handlers/connectors"
 	"github.com/waybill/waybill/projections"
-	"github.com/waybill/waybill/schemas/content"
 )
 
 // Message is a message as lists show it.
@@ -43,6 +44,14 @@ type Message struct {
 	Destination    Party            `json:"destination"`
 	Replaces       domain.MessageID `json:"replaces,omitempty"`
 	ReplacedBy     domain.MessageID `json:"replaced_by,omitempty"`
+	// ParentID is the message that this one follows, and Relation why.
+	ParentID domain.MessageID `json:"parent_id,omitempty"`
+	Relation domain.Relation  `json:"relation,omitempty"`
+	// SignedBy has signed the content as it is now. EditedBy wrote it, if its sender did not.
+	SignedBy string       `json:"signed_by,omitempty"`
+	EditedBy domain.Actor `json:"edited_by,omitempty"`
+	// UnitSize counts the messages of its batch and key that share one outcome.
+	UnitSize int `json:"unit_size,omitempty"`
 	// Actions are what the caller may do with it now.
 	Actions []domain.Action `json:"actions"`
 }
@@ -70,8 +79,12 @@ type MessageDetail struct {
 	ResultType  string          `json:"result_type"`
 	ResultBytes []byte          `json:"-"`
 	// OvertakenBy is a later message of the key that is already Processed, while this one is not.
-	OvertakenBy domain.MessageID `json:"overtaken_by,omitempty"`
-	Deliveries  []Delivery       `json:"deliveries"`
+	OvertakenBy domain.MessageID   `json:"overtaken_by,omitempty"`
+	Deliveries  []Delivery         `json:"deliveries"`
+	Addresses   []Line             `json:"addresses"`
+	FollowUps   []domain.MessageID `json:"follow_ups"`
+	// CorrectionURL is where the type has its messages corrected, if elsewhere.
+	CorrectionURL string `json:"correction_url,omitempty"`
 }
 
 // Message returns a message as it is now, or as it was at a moment.
@@ -108,7 +121,7 @@ func (s *snapshot) detail(caller *domain.Caller, m *domain.Message) (*MessageDet
 		return nil, err
 	}
 	detail := &MessageDetail{Message: shown[0], Deliveries: []Delivery{}}
-	if err := s.addResult(detail, m); err != nil || !caller.May(domain.Read, m.Queue) {
+	if err := s.complete(detail, m, true); err != nil || !caller.May(domain.Read, m.Queue) {
 		return detail, err
 	}
 	if m.State != domain.Processed {
@@ -123,25 +136,25 @@ func (s *snapshot) detail(caller *domain.Caller, m *domain.Message) (*MessageDet
 	return detail, err
 }
 
-func (s *snapshot) addResult(detail *MessageDetail, m *domain.Message) error {
+// complete adds what the message itself says, be it as it is at present or as it was.
+func (s *snapshot) complete(detail *MessageDetail, m *domain.Message, present bool) error {
 	bodies, err := eventstore.Bodies(s.r, m.Result)
-	detail.ResultBytes, detail.ResultType = bodies[m.Result], m.ResultType
-	detail.Result = resultJSON(detail.ResultBytes, m.ResultType)
+	if err != nil {
+		return err
+	}
+	result := Body{Data: bodies[m.Result], Type: m.ResultType}
+	detail.ResultBytes, detail.ResultType, detail.FollowUps = result.Data, result.Type, orEmpty(m.FollowUps)
+	if def := s.Definitions.Type(m.Type); def != nil {
+		result = s.Contracts[def.Name].Outbound(result)
+		detail.CorrectionURL = connectors.Template(def.CorrectionURL).Fill(m, m.Content.Type, escapeInURL)
+	}
+	detail.Result = result.JSON()
+	detail.Addresses, err = s.showLines(m, present)
 	return err
 }
 
-func resultJSON(result []byte, resultType string) json.RawMessage {
-	text, isText := content.AsText(result, resultType)
-	if len(result) == 0 || !isText {
-		return nil
-	}
-	document, err := content.Read(result, resultType, content.Options{Nesting: content.MaxNesting, CheckOnly: true})
-	if err == nil && document.Format == content.JSON {
-		return json.RawMessage(text)
-	}
-	quoted, _ := transport.CompactJSON(text) // a string always encodes
-	return quoted
-}
+// escapeInURL suits a path and a query alike.
+func escapeInURL(value string) string { return strings.ReplaceAll(url.QueryEscape(value), "+", "%20") }
 
 // show adds to messages their errors, and why they wait.
 func (s *snapshot) show(caller *domain.Caller, messages []*domain.Message) ([]Message, error) {
@@ -164,7 +177,7 @@ func (s *snapshot) show(caller *domain.Caller, messages []*domain.Message) ([]Me
 		if m.State != domain.Queued {
 			continue
 		}
-		waiting, err := s.view.Waiting(m, s.Definitions, s.head.Now)
+		waiting, err := s.waiting(m)
 		if err != nil {
 			return nil, err
 		}
@@ -174,6 +187,11 @@ func (s *snapshot) show(caller *domain.Caller, messages []*domain.Message) ([]Me
 		}
 	}
 	return shown, nil
+}
+
+func (s *snapshot) waiting(m *domain.Message) (domain.Waiting, error) {
+	waiting, err := s.view.Waiting(m, s.Definitions, s.head.Now)
+	return s.view.Queue(m.Queue).Scheduled(s.Definitions.Queue(m.Queue), m, waiting, s.head.Now), err
 }
 
 func summary(m *domain.Message, errorText string) Message {
@@ -187,6 +205,7 @@ func summary(m *domain.Message, errorText string) Message {
 		Detail: m.Detail, Position: m.Seq, CreatedAt: m.CreatedAt, UpdatedAt: m.UpdatedAt, ExpiresAt: m.ExpiresAt,
 		TrashedAt: m.TrashedAt, TransactionID: m.TransactionID, IdempotencyKey: m.IdempotencyKey,
 		Source: Party(m.Source), Destination: Party(m.Destination), Replaces: m.Replaces, ReplacedBy: m.ReplacedBy,
+		ParentID: m.Origin.Message, Relation: m.Origin.Relation, SignedBy: m.SignedBy(), EditedBy: m.Editor, UnitSize: m.Unit.Size,
 		Actions: []domain.Action{},
 	}
 }

@@ -3,50 +3,93 @@ package queries
 import (
 	"cmp"
 	"context"
+	"strings"
+	"time"
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore"
+	"github.com/waybill/waybill/schemas/contract"
 )
 
 // Body is stored bytes and their media type.
-type Body struct {
-	Data []byte
-	Type string
-}
+type Body = contract.Body
 
-var bodyNames = []string{"content", "original", "result"}
+const joseType = "application/jose"
+
+var bodyNames = []string{"content", "original", "raw", "transformed", "result", "reply", "signature", "receipt"}
 
 // Body returns one of a message's bodies. The parameters say which.
 func (q *Queries) Body(ctx context.Context, caller *domain.Caller, id domain.MessageID, p *Params) (Body, error) {
-	return read(ctx, q, func(s *snapshot) (Body, error) {
-		name := cmp.Or(Parse(p, "body", func(text string) (string, error) { return domain.OneOf(text, bodyNames...) }), "content")
-		revision, asOf := int(p.Number("revision", 1, 1<<30)), p.Moment("as_of")
-		if err := p.Err(); err != nil {
-			return Body{}, err
+	name := cmp.Or(Parse(p, "body", func(text string) (string, error) { return domain.OneOf(text, bodyNames...) }), "content")
+	revision, asOf, address := int(p.Number("revision", 1, 1<<30)), p.Moment("as_of"), p.Text("address")
+	if err := p.Err(); err != nil {
+		return Body{}, err
+	}
+	if name == "original" || name == "raw" {
+		revision = 1
+	}
+	var m *domain.Message
+	body, err := read(ctx, q, func(s *snapshot) (body Body, err error) {
+		if m, err = s.view.Message(id, caller); err == nil && (revision != 0 || !asOf.IsZero() || m.Damaged) {
+			m, err = s.atRevision(m, revision, asOf)
 		}
-		m, err := s.view.Message(id, caller)
 		if err != nil {
-			return Body{}, err
+			return body, err
 		}
-		if name == "original" {
-			revision = 1
-		}
-		if revision != 0 || !asOf.IsZero() || m.Damaged {
-			if m, err = s.atRevision(m, revision, asOf); err != nil {
-				return Body{}, err
+		return s.body(m, name, address)
+	})
+	if err != nil || name != "transformed" || m.Transformed.Body != 0 {
+		return body, err
+	}
+	return q.prepared(ctx, m, body)
+}
+
+func (s *snapshot) body(m *domain.Message, name, address string) (Body, error) {
+	stored := m.Content
+	switch name {
+	case "transformed":
+		stored = m.Input()
+	case "result":
+		stored = domain.Revision{Body: m.Result, Type: m.ResultType}
+	case "signature":
+		stored = domain.Revision{Body: domain.BodyAt(m.Seq, domain.SignatureSlot), Type: joseType}
+	case "reply":
+		stored = domain.Revision{}
+		for _, line := range m.Lines {
+			if stored.Body == 0 && (address == "" || strings.EqualFold(address, line.Address)) {
+				stored = domain.Revision{Body: line.Reply, Type: line.ReplyType}
 			}
 		}
-		bodyID, bodyType := m.Content.Body, m.Content.Type
-		if name == "result" {
-			bodyID, bodyType = m.Result, m.ResultType
+	case "receipt":
+		if stored = (domain.Revision{}); m.Signer != "" && s.Key != nil {
+			receipt, err := s.Key.Receipt(s.Store.Source(), m)
+			return Body{Data: []byte(receipt), Type: joseType}, err
 		}
-		bodies, err := eventstore.Bodies(s.r, bodyID)
-		data, found := bodies[bodyID]
-		if err == nil && !found {
-			err = domain.Refuse(domain.NotFound, "body_not_found", "message %s has no %s body", id, name)
-		}
-		return Body{data, bodyType}, err
-	})
+	}
+	bodies, err := eventstore.Bodies(s.r, stored.Body)
+	data, found := bodies[stored.Body]
+	if err == nil && !found {
+		err = noBody(m, name)
+	}
+	return Body{Data: data, Type: stored.Type}, err
+}
+
+func noBody(m *domain.Message, name string) error {
+	return domain.Refuse(domain.NotFound, "body_not_found", "message %s has no %s body", m.ID, name)
+}
+
+// prepared returns what the handler of a type with no transform gets, which is not stored.
+func (q *Queries) prepared(ctx context.Context, m *domain.Message, body Body) (Body, error) {
+	if def := q.Definitions.Type(m.Type); def == nil || def.Transform != "" {
+		return body, noBody(m, "transformed")
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	body, err := q.Contracts[m.Type].Prepare(ctx, m, body)
+	if err != nil {
+		return body, domain.Refuse(domain.Conflict, "invalid_content", "the changes that type %s asks for cannot be made: %v", m.Type, err)
+	}
+	return body, nil
 }
 
 // atRevision returns a message as it last was with a revision, or with zero as it last was at all.

@@ -1,6 +1,7 @@
 package queries
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,7 +18,7 @@ type LogEntry struct {
 	Time     domain.Time  `json:"time"`
 	Event    string       `json:"event"`
 	Actor    domain.Actor `json:"actor"`
-	// State, Stage and Revision are the message's after the event.
+	// State and Revision are the message's after the event. Stage is the one that was attempted, or else reached.
 	State    domain.State `json:"state"`
 	Stage    domain.Stage `json:"stage"`
 	Revision int          `json:"revision"`
@@ -31,6 +32,9 @@ type LogEntry struct {
 	DurationMS  int64            `json:"duration_ms"`
 	RetryAt     domain.Time      `json:"retry_at,omitempty"`
 	OvertakenBy domain.MessageID `json:"overtaken_by,omitempty"`
+	// Address is the destination that the step sent to.
+	Address   string             `json:"address,omitempty"`
+	FollowUps []domain.MessageID `json:"follow_ups,omitempty"`
 }
 
 // Moment is a point in the log, given as a position or as a time. The zero Moment is now.
@@ -80,7 +84,7 @@ func (s *snapshot) pastDetail(m *domain.Message, asOf Moment) (*MessageDetail, e
 		return nil, err
 	}
 	detail := &MessageDetail{Message: summary(then, string(bodies[then.Error])), Deliveries: []Delivery{}}
-	return detail, s.addResult(detail, then)
+	return detail, s.complete(detail, then, false)
 }
 
 // Log returns a message's log, oldest first.
@@ -129,16 +133,28 @@ func (s *snapshot) showLog(log []projections.LogEntry) ([]LogEntry, error) {
 	return entries, err
 }
 
+func (e *LogEntry) explainAttempt(attempt *domain.Attempt) {
+	e.Stage = cmp.Or(attempt.Stage, domain.ProcessStage)
+	e.Attempt, e.BundleID, e.DurationMS = attempt.Number, attempt.Bundle.String(), attempt.DurationMS
+}
+
 func (e *LogEntry) explain(fact domain.Fact) {
 	e.Result = projections.Result(fact)
 	if reasoned, is := fact.(interface{ Why() string }); is {
 		e.Reason = reasoned.Why()
 	}
 	if ended, is := fact.(domain.AttemptFact); is {
-		attempt := ended.Attempted()
-		e.Attempt, e.BundleID, e.DurationMS = attempt.Number, attempt.Bundle.String(), attempt.DurationMS
+		e.explainAttempt(ended.Attempted())
+	}
+	if followed, is := fact.(domain.Followed); is {
+		e.FollowUps = followed.Following().FollowUps
 	}
 	switch fact := fact.(type) {
+	case *domain.MessageTransmitted:
+		e.explainAttempt(&fact.Report)
+		if e.Address, e.Stage, e.RetryAt, e.Result = fact.Address, domain.TransmitStage, fact.RetryAt, string(domain.Failed); fact.State == domain.LineSent {
+			e.Result = string(domain.LineSent)
+		}
 	case *domain.MessageRetrying:
 		e.RetryAt = fact.RetryAt
 	case *domain.MessageDeferred:

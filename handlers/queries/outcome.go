@@ -53,7 +53,7 @@ func (s *snapshot) mayRunBy(m *domain.Message, deadline domain.Time) (bool, erro
 	if err != nil {
 		return false, err
 	}
-	waiting, err := s.view.Waiting(m, s.Definitions, s.head.Now)
+	waiting, err := s.waiting(m)
 	headIsLate := waiting.Reason == domain.WaitBlocked && standing.Head != nil && standing.Head.DueAt > deadline
 	return !waiting.NeedsOperator && waiting.Until <= deadline && !headIsLate, err
 }

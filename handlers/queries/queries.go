@@ -12,8 +12,10 @@ import (
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore"
 	"github.com/waybill/waybill/eventstore/sqldb"
+	"github.com/waybill/waybill/handlers/signing"
 	"github.com/waybill/waybill/notify"
 	"github.com/waybill/waybill/projections"
+	"github.com/waybill/waybill/schemas/contract"
 )
 
 // Queries reads a store.
@@ -22,6 +24,10 @@ type Queries struct {
 	Hub         *notify.Hub
 	Definitions *domain.Definitions
 	StartedAt   time.Time
+	// Contracts are by type name.
+	Contracts map[string]*contract.Contract
+	// Key signs receipts, and may be nil.
+	Key *signing.Key
 }
 
 // List is one page of a list.

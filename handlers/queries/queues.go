@@ -10,21 +10,29 @@ import (
 
 // Queue is a queue's settings as they apply, and its figures.
 type Queue struct {
-	Name        string             `json:"name"`
-	Label       string             `json:"label"`
-	Tasks       int                `json:"tasks"`
-	NodeTasks   int                `json:"node_tasks"`
-	BundleSize  int                `json:"bundle_size"`
-	Ordering    domain.Ordering    `json:"ordering"`
-	OnFailure   domain.FailureRule `json:"on_failure"`
-	Retry       domain.Retry       `json:"retry"`
-	Timeout     domain.Duration    `json:"timeout"`
-	OnTimeout   domain.TimeoutRule `json:"on_timeout"`
-	OutageLimit domain.Duration    `json:"outage_limit"`
-	StallAfter  domain.Duration    `json:"stall_after"`
-	Capacity    int                `json:"capacity"`
-	Search      bool               `json:"search"`
-	Key         []string           `json:"key"`
+	Name           string             `json:"name"`
+	Label          string             `json:"label"`
+	Tasks          int                `json:"tasks"`
+	NodeTasks      int                `json:"node_tasks"`
+	BundleSize     int                `json:"bundle_size"`
+	Ordering       domain.Ordering    `json:"ordering"`
+	OnFailure      domain.FailureRule `json:"on_failure"`
+	Retry          domain.Retry       `json:"retry"`
+	Timeout        domain.Duration    `json:"timeout"`
+	OnTimeout      domain.TimeoutRule `json:"on_timeout"`
+	OutageLimit    domain.Duration    `json:"outage_limit"`
+	StallAfter     domain.Duration    `json:"stall_after"`
+	Capacity       int                `json:"capacity"`
+	Search         bool               `json:"search"`
+	Key            []string           `json:"key"`
+	Schedule       string             `json:"schedule"`
+	Rate           domain.Rate        `json:"rate"`
+	ErrorThreshold int                `json:"error_threshold"`
+	PerTransaction bool               `json:"commit_per_transaction"`
+	RequireReason  bool               `json:"require_reason"`
+	// NextRunAt is the schedule's next tick. LastRun is null if there has been none.
+	NextRunAt domain.Time `json:"next_run_at"`
+	LastRun   *Run        `json:"last_run"`
 	// Overrides are the settings that an operator has changed.
 	Overrides QueueOverrides `json:"overrides"`
 	Paused    bool           `json:"paused"`
@@ -56,6 +64,8 @@ type Stats struct {
 	OldestQueuedSeconds float64 `json:"oldest_queued_seconds"`
 	BlockedKeys         int64   `json:"blocked_keys"`
 	Trashed             int64   `json:"trashed"`
+	// Stages splits the Messages by where they wait.
+	Stages domain.StageCounts `json:"stages"`
 	// OldestQueued is the message that has waited longest.
 	OldestQueued domain.MessageID `json:"oldest_queued,omitempty"`
 }
@@ -92,6 +102,8 @@ func (s *snapshot) showQueue(caller *domain.Caller, def *domain.Queue) (*Queue, 
 		Name: def.Name, Label: def.Label, BundleSize: def.BundleSize, Ordering: def.Ordering, OnFailure: def.OnFailure,
 		Retry: def.Retry, Timeout: domain.Duration(def.Timeout), OnTimeout: def.OnTimeout, OutageLimit: domain.Duration(def.OutageLimit),
 		StallAfter: domain.Duration(def.StallAfter), Capacity: def.Capacity, Search: def.Search, Key: orEmpty(def.Key),
+		Schedule: def.Schedule.String(), Rate: def.Rate, ErrorThreshold: def.ErrorThreshold, PerTransaction: def.PerTransaction,
+		RequireReason: def.RequireReason, NextRunAt: def.Schedule.Next(s.head.Now),
 		Overrides: QueueOverrides{Tasks: state.Tasks}, Paused: state.Paused, Full: state.Full, Stalled: state.Stalled,
 	}
 	if queue.Tasks, queue.NodeTasks = state.TasksOf(def); !caller.May(domain.Read, def.Name) {
@@ -101,9 +113,9 @@ func (s *snapshot) showQueue(caller *domain.Caller, def *domain.Queue) (*Queue, 
 	queue.PausedBy, queue.Counts, queue.Stats = state.PausedBy, &state.Counts, &Stats{
 		Consumers: queue.Tasks, Delivering: state.Bundles, Scheduled: stats.Scheduled, Messages: state.Counts.Queued, Added: state.Added,
 		UptimeSeconds: int64(time.Since(s.StartedAt).Seconds()), InflowPerHour: state.Inflow.LastHour(s.head.Now),
-		BlockedKeys: stats.BlockedKeys, Trashed: state.Trashed, OldestQueued: stats.Oldest.ID,
+		BlockedKeys: stats.BlockedKeys, Trashed: state.Trashed, OldestQueued: stats.Oldest.ID, Stages: state.Stages,
 	}
-	if stats.Oldest.ID != "" {
+	if queue.LastRun = showRun(state); stats.Oldest.ID != "" {
 		queue.Stats.OldestQueuedSeconds = float64(s.head.Now.Sub(stats.Oldest.Since).Milliseconds()) / 1000
 	}
 	return queue, err

@@ -2,6 +2,7 @@ package queries
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 
 	"github.com/waybill/waybill/domain"
@@ -21,8 +22,15 @@ type Type struct {
 	Transitions    []string    `json:"transitions,omitempty"`
 	Nonrepudiation bool        `json:"nonrepudiation"`
 	CorrectionURL  string      `json:"correction_url"`
-	// Handler is the kind of handler, and empty if this node has none.
-	Handler string `json:"handler"`
+	// Schemas are by version. That of a type without versions has the empty name.
+	Schemas        map[string]json.RawMessage `json:"schemas"`
+	ResponseSchema json.RawMessage            `json:"response_schema"`
+	// Handler and Transform are the kinds of handler, and empty where this node has none.
+	Handler   string   `json:"handler"`
+	Transform string   `json:"transform"`
+	Addresses []string `json:"addresses"`
+	// Internal is set for the types of Waybill's own follow-ups, which cannot be sent.
+	Internal bool `json:"internal"`
 	// HandlerDownSince is null while the handler can be reached.
 	HandlerDownSince domain.Time          `json:"handler_down_since"`
 	Overrides        domain.TypeOverrides `json:"overrides"`
@@ -57,6 +65,16 @@ func (s *snapshot) showType(caller *domain.Caller, def *domain.Type) *Type {
 		Mode: state.ModeOf(def), Active: state.IsActive(def), Versions: orEmpty(def.Versions), DefaultVersion: def.DefaultVersion,
 		Nonrepudiation: def.Nonrepudiation, CorrectionURL: def.CorrectionURL,
 		Handler: def.Handler, HandlerDownSince: state.DownSince, Overrides: state.TypeOverrides,
+		Transform: def.Transform, Addresses: orEmpty(def.Addresses), Internal: def.Internal, Schemas: map[string]json.RawMessage{},
+	}
+	terms := s.Contracts[def.Name]
+	for name, version := range terms.Versions {
+		if version.Schema != nil && (name != "" || len(def.Versions) == 0) {
+			shown.Schemas[name] = version.Schema.Text
+		}
+	}
+	if terms.Response != nil {
+		shown.ResponseSchema = terms.Response.Text
 	}
 	for _, transition := range def.Transitions {
 		shown.Transitions = append(shown.Transitions, transition.String())

@@ -122,3 +122,24 @@ func CheckUTF8(text []byte, firstLine int) error {
 func LineAt(text []byte, offset int) int {
 	return 1 + bytes.Count(text[:min(offset, len(text))], []byte("\n"))
 }
+
+// Encode writes text in a character set, and has an XML declaration say so. It refuses a character that the set lacks.
+func Encode(text, charset string) ([]byte, error) {
+	target, err := ianaindex.IANA.Encoding(charset)
+	if err != nil || target == nil {
+		if target, err = Charset(charset); err != nil {
+			return nil, err
+		}
+	}
+	if sniff([]byte(text)) == XML {
+		text = `<?xml version="1.0" encoding="` + charset + `"?>` + xmlDeclaration.ReplaceAllString(text, "")
+	}
+	data, read, err := transform.String(target.NewEncoder(), text)
+	if err != nil {
+		character, _ := utf8.DecodeRuneInString(text[read:])
+		return nil, invalid("line %d has the character %q, which %s lacks", LineAt([]byte(text), read), character, charset)
+	}
+	return []byte(data), nil
+}
+
+var xmlDeclaration = regexp.MustCompile(`^\s*<\?xml\s[^>]*\?>`)

@@ -28,6 +28,11 @@ func text(node ast.Node) (string, bool) {
 	return "", false
 }
 
+func isScalar(node ast.Node) bool {
+	_, is := text(node)
+	return is
+}
+
 var reference = regexp.MustCompile(`\$?\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
 
 // expand replaces each ${NAME} from the environment. $${NAME} stands for the text ${NAME}.

@@ -133,6 +133,8 @@ func (w *walker) fill(into reflect.Value, node ast.Node, at field) {
 		into.Set(reflect.New(into.Type().Elem()))
 		w.fill(into.Elem(), node, at)
 	case node == nil:
+	case at.has("json") && !isScalar(node):
+		into.SetString(string(w.appendJSON(nil, node, at)))
 	case kind == reflect.Struct:
 		w.fillStruct(into, node, at)
 	case kind == reflect.Map:

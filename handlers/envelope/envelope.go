@@ -1,8 +1,11 @@
-package api
+// Package envelope reads the forms in which senders wrap content.
+//
+// It is internal to Waybill.
+package envelope
 
 import (
+	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -13,24 +16,48 @@ import (
 	"github.com/waybill/waybill/schemas/content"
 )
 
-// envelopeReader reads the objects that wrap content. It is by hand since content must
+// reader reads the objects that wrap content. It is by hand since content must
 // keep its bytes, and may repeat names where the envelope may not.
-type envelopeReader struct {
+type reader struct {
 	text []byte
 	dec  *jsontext.Decoder
 }
 
-func readEnvelopes(text []byte, read func(*envelopeReader) error) error {
-	err := content.ScanJSON(text, func(dec *jsontext.Decoder) error { return read(&envelopeReader{text, dec}) })
+func read(text []byte, scan func(*reader) error) error {
+	err := content.ScanJSON(text, func(dec *jsontext.Decoder) error { return scan(&reader{text, dec}) })
 	if syntax, is := errors.AsType[*jsontext.SyntacticError](err); is && strings.Count(string(syntax.JSONPointer), "/") > content.MaxNesting {
 		return domain.Refuse(domain.Invalid, "limit_exceeded", "the content is nested deeper than the limit (limits.nesting)")
 	}
-	return jsonRefusal(text, err)
+	if fault, isSyntax := content.DescribeJSONError(text, err); isSyntax && err != nil {
+		return domain.Refuse(domain.Malformed, "malformed_json", "this is not valid JSON: %s", fault)
+	}
+	return err
+}
+
+// Drafts reads one send object, or an array of them. checkBatch is asked as the array grows.
+func Drafts(text []byte, checkBatch func(size int) error) (drafts []commands.Draft, batch bool, err error) {
+	err = read(text, func(e *reader) (err error) {
+		drafts, batch, err = e.drafts(checkBatch)
+		return err
+	})
+	return drafts, batch, err
+}
+
+// Draft reads one send object.
+func Draft(text []byte) (d commands.Draft, err error) {
+	err = read(text, func(e *reader) error { return e.draft(&d) })
+	return d, err
+}
+
+// DynamicsCall reads the parameters of Dynamics 365's SendMessage.
+func DynamicsCall(text []byte) (d commands.Draft, err error) {
+	err = read(text, func(e *reader) error { return e.dynamicsCall(&d) })
+	return d, err
 }
 
 // object calls take with the name of each member that is not null, as names spells it.
 // take must read the member's value.
-func (e *envelopeReader) object(what string, names []string, take func(name string) error) error {
+func (e *reader) object(what string, names []string, take func(name string) error) error {
 	if token, err := e.dec.ReadToken(); err != nil {
 		return err
 	} else if token.Kind() != '{' {
@@ -46,7 +73,7 @@ func (e *envelopeReader) object(what string, names []string, take func(name stri
 		i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, given) })
 		switch {
 		case i < 0:
-			return unknownField(given, given, names)
+			return domain.Refuse(domain.Invalid, "unknown_field", "there is no field %s; %s", domain.Quote(given), domain.Suggest(given, names))
 		case seen&(1<<i) != 0:
 			return domain.Refuse(domain.Invalid, "invalid_field", "the field %s is given twice; keep one", names[i])
 		case e.dec.PeekKind() == 'n':
@@ -63,7 +90,7 @@ func (e *envelopeReader) object(what string, names []string, take func(name stri
 }
 
 // value returns the next value's bytes, or if it is a string those of its text.
-func (e *envelopeReader) value(name string) ([]byte, jsontext.Kind, error) {
+func (e *reader) value(name string) ([]byte, jsontext.Kind, error) {
 	value, err := e.dec.ReadValue()
 	if err != nil {
 		return nil, 0, err
@@ -79,7 +106,7 @@ func (e *envelopeReader) value(name string) ([]byte, jsontext.Kind, error) {
 }
 
 // word reads a string, or a number as its digits.
-func (e *envelopeReader) word(name string, into *string) error {
+func (e *reader) word(name string, into *string) error {
 	text, kind, err := e.value(name)
 	if *into = string(text); err == nil && kind != '"' && kind != '0' {
 		return domain.FieldError(name, errors.New("it must be a string"))
@@ -87,7 +114,15 @@ func (e *envelopeReader) word(name string, into *string) error {
 	return err
 }
 
-func (e *envelopeReader) time(name string, into *domain.Time) error {
+func (e *reader) words(name string, into *[]string) error {
+	text, kind, err := e.value(name)
+	if err == nil && (kind != '[' || json.Unmarshal(text, into) != nil) {
+		return domain.FieldError(name, errors.New("it must be a list of names"))
+	}
+	return err
+}
+
+func (e *reader) time(name string, into *domain.Time) error {
 	var text string
 	if err := e.word(name, &text); err != nil {
 		return err
@@ -104,21 +139,21 @@ func partyField(p *domain.Party, name string) *string {
 	return []*string{&p.Company, &p.Site, &p.Warehouse, &p.Workload}[slices.Index(partyFields, name)]
 }
 
-func (e *envelopeReader) party(name string, into *domain.Party) error {
+func (e *reader) party(name string, into *domain.Party) error {
 	return domain.Within(name, e.object("it", partyFields, func(field string) error { return e.word(field, partyField(into, field)) }))
 }
 
 var draftFields = []string{
-	"type", "queue", "key", "idempotency_key", "version", "detail", "process", "content_type",
-	"content", "not_before", "expires_at", "source", "destination",
+	"type", "queue", "key", "idempotency_key", "version", "detail", "process", "content_type", "signature",
+	"content", "not_before", "expires_at", "source", "destination", "addresses",
 }
 
 // textField returns one of the draftFields that come before content.
 func textField(d *commands.Draft, name string) *string {
-	return []*string{&d.Type, &d.Queue, &d.Key, &d.IdempotencyKey, &d.Version, &d.Detail, &d.Process, &d.ContentType}[slices.Index(draftFields, name)]
+	return []*string{&d.Type, &d.Queue, &d.Key, &d.IdempotencyKey, &d.Version, &d.Detail, &d.Process, &d.ContentType, &d.Signature}[slices.Index(draftFields, name)]
 }
 
-func (e *envelopeReader) draft(d *commands.Draft) error {
+func (e *reader) draft(d *commands.Draft) error {
 	var kind jsontext.Kind
 	err := e.object("a message", draftFields, func(name string) (err error) {
 		switch name {
@@ -133,6 +168,8 @@ func (e *envelopeReader) draft(d *commands.Draft) error {
 			return e.party(name, &d.Source)
 		case "destination":
 			return e.party(name, &d.Destination)
+		case "addresses":
+			return e.words(name, &d.Addresses)
 		}
 		return e.word(name, textField(d, name))
 	})
@@ -146,7 +183,7 @@ func (e *envelopeReader) draft(d *commands.Draft) error {
 func typeContent(d *commands.Draft, field string, kind jsontext.Kind) error {
 	switch {
 	case kind == 0:
-		return missingField(field)
+		return domain.MissingField(field)
 	case kind != '"' && d.ContentType == "":
 		d.ContentType = content.JSONType
 	default:
@@ -155,12 +192,8 @@ func typeContent(d *commands.Draft, field string, kind jsontext.Kind) error {
 	return nil
 }
 
-func missingField(name string) error {
-	return domain.Refuse(domain.Invalid, "missing_field", "%s is required", name)
-}
-
 // drafts reads one message, or an array of them.
-func (e *envelopeReader) drafts(checkBatch func(size int) error) (drafts []commands.Draft, batch bool, err error) {
+func (e *reader) drafts(checkBatch func(size int) error) (drafts []commands.Draft, batch bool, err error) {
 	if e.dec.PeekKind() != '[' {
 		drafts = make([]commands.Draft, 1)
 		return drafts, false, e.draft(&drafts[0])
@@ -181,8 +214,7 @@ func (e *envelopeReader) drafts(checkBatch func(size int) error) (drafts []comma
 
 var dynamicsFields = []string{"_companyId", "_messageQueue", "_messageType", "_messageContent"}
 
-// dynamicsCall reads the parameters of Dynamics 365's SendMessage.
-func (e *envelopeReader) dynamicsCall(d *commands.Draft) error {
+func (e *reader) dynamicsCall(d *commands.Draft) error {
 	var kind jsontext.Kind
 	err := e.object("the request", dynamicsFields, func(name string) (err error) {
 		if i := slices.Index(dynamicsFields, name); i < len(dynamicsFields)-1 {
@@ -194,27 +226,7 @@ func (e *envelopeReader) dynamicsCall(d *commands.Draft) error {
 	if d.Destination.Company = d.Source.Company; err != nil {
 		return err
 	} else if d.Type == "" {
-		return missingField("_messageType")
+		return domain.MissingField("_messageType")
 	}
 	return typeContent(d, "_messageContent", kind)
-}
-
-// withIdempotencyHeader gives messages the request's key. Those of a batch get it with their index.
-func withIdempotencyHeader(drafts []commands.Draft, batch bool, header string) error {
-	// The header's own standard writes it in quotes.
-	if len(header) > 2 && header[0] == '"' && header[len(header)-1] == '"' {
-		header = header[1 : len(header)-1]
-	}
-	for i := range drafts {
-		switch key := &drafts[i].IdempotencyKey; {
-		case header == "":
-		case !batch && *key != "" && *key != header:
-			return domain.Refuse(domain.Invalid, "invalid_field", "idempotency_key and the Idempotency-Key header differ; give one of them")
-		case !batch:
-			*key = header
-		case *key == "":
-			*key = fmt.Sprintf("%s#%d", header, i)
-		}
-	}
-	return nil
 }

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/waybill/waybill/cmd/waybill/client"
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/handlers/bulk"
+)
+
+func (r *remote) replayMessageCommand() *cobra.Command {
+	var queue, reason string
+	cmd := command("replay ID", "Send a finished message again, as a new one", func(cmd *cobra.Command, args []string) error {
+		return call(cmd, r, withBody(http.MethodPost, route("/messages/{}/replay", args), fields{"queue": queue, "reason": reason}), showMessage)
+	})
+	cmd.Flags().StringVar(&queue, "to-queue", "", "where to send it (default: its own queue)")
+	cmd.Flags().StringVar(&reason, "reason", "", "why, for the audit log")
+	return cmd
+}
+
+type bulkFlags struct {
+	filter        func() url.Values
+	all, dryRun   bool
+	limit         int
+	queue, reason string
+}
+
+func (r *remote) bulkCommand() *cobra.Command {
+	var flags bulkFlags
+	cmd := command("bulk ACTION [ID...]", "Queue, process, cancel, trash, restore or replay many messages, oldest first", func(cmd *cobra.Command, args []string) error {
+		action, err := domain.OneOf(args[0], bulk.Actions...)
+		body := fields{"action": action, "reason": flags.reason, "queue": flags.queue}
+		switch filter, ids := flags.filter(), args[1:]; {
+		case err != nil:
+			return wrongUsage("ACTION: %w", err)
+		case flags.limit < 0:
+			return wrongUsage("--limit must be at least 1")
+		case len(ids) > 0 && len(filter) == 0 && !flags.all:
+			body["ids"] = ids
+		case len(ids) == 0 && (len(filter) > 0 || flags.all):
+			body["filter"] = filter
+		default:
+			return wrongUsage("give either ids, or filters such as --state Failed, or --all")
+		}
+		return r.runBulk(cmd, &flags, body)
+	})
+	flags.filter = parameters(cmd, messageFilters...)
+	cmd.Flags().BoolVar(&flags.all, "all", false, "every message")
+	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "only count")
+	cmd.Flags().IntVar(&flags.limit, "limit", 0, "the most messages to take (default: all)")
+	cmd.Flags().StringVar(&flags.queue, "to-queue", "", "where a replay sends (default: each message's own queue)")
+	cmd.Flags().StringVar(&flags.reason, "reason", "", "why, for the audit log")
+	return cmd
+}
+
+// runBulk asks for a part at a time, so that it can show progress and be interrupted.
+func (r *remote) runBulk(cmd *cobra.Command, flags *bulkFlags, body fields) error {
+	part := map[bool]int{true: 50, false: 1000}[body["action"] == domain.ProcessAction]
+	total, would := bulk.Result{Reasons: []bulk.Reason{}}, 0
+	bar := newProgress(int64(cmp.Or(flags.limit, -1)), fmt.Sprint(body["action"]), false)
+	for body["dry_run"] = flags.dryRun; ; body["cursor"] = *total.Next {
+		if body["limit"] = part; flags.limit > 0 {
+			body["limit"] = min(part, flags.limit-total.Matched)
+		}
+		done, err := client.Decode[bulk.Result](r.client().Do(cmd.Context(), withBody(http.MethodPost, "/messages/bulk", body)))
+		if err != nil {
+			_ = bar.Clear()
+			return fmt.Errorf("%w\nAt least %s changed before that, each wholly. Nothing is lost", err, count(total.Changed, "message"))
+		}
+		addTo(&total, &done)
+		if _ = bar.Add(done.Matched); done.WouldChange != nil {
+			would += *done.WouldChange
+			total.WouldChange = &would
+		}
+		if total.Next == nil || total.Matched == flags.limit {
+			break
+		}
+	}
+	_ = bar.Clear()
+	return r.showBulk(&total)
+}
+
+func addTo(total, part *bulk.Result) {
+	total.Matched, total.Changed, total.Skipped, total.Next = total.Matched+part.Matched, total.Changed+part.Changed, total.Skipped+part.Skipped, part.Next
+	for _, reason := range part.Reasons {
+		if at := slices.IndexFunc(total.Reasons, func(r bulk.Reason) bool { return r.Code == reason.Code }); at >= 0 {
+			total.Reasons[at].Count += reason.Count
+		} else {
+			total.Reasons = append(total.Reasons, reason)
+		}
+	}
+}
+
+func (r *remote) showBulk(total *bulk.Result) error {
+	if r.json {
+		text, err := json.Marshal(total)
+		printBytes(append(text, '\n'))
+		return err
+	}
+	if total.WouldChange != nil {
+		fmt.Printf("Dry run: %d matched, %d would change, %d would be skipped.\n", total.Matched, *total.WouldChange, total.Skipped)
+	} else {
+		fmt.Printf("%d matched, %d changed, %d skipped.\n", total.Matched, total.Changed, total.Skipped)
+	}
+	for _, reason := range total.Reasons {
+		fmt.Println(safe(fmt.Sprintf("  %d × %s, such as: %s", reason.Count, reason.Code, reason.Detail)))
+	}
+	if total.Next != nil {
+		fmt.Println("More messages match than --limit allowed.")
+	}
+	return nil
+}

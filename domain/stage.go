@@ -1,0 +1,124 @@
+package domain
+
+import "cmp"
+
+// Stage is the step of its way that a message has reached. Each has its own attempts.
+type Stage string
+
+// The stages, in their order. Events leave out ProcessStage, so the empty stage means the same.
+const (
+	TransformStage Stage = "transform"
+	ProcessStage   Stage = "process"
+	TransmitStage  Stage = "transmit"
+)
+
+// ParseStage reads a stage in any letter case.
+func ParseStage(text string) (Stage, error) {
+	return OneOf(text, TransformStage, ProcessStage, TransmitStage)
+}
+
+// Brief returns the stage as events write it.
+func (s Stage) Brief() Stage {
+	if s == ProcessStage {
+		return ""
+	}
+	return s
+}
+
+func (s Stage) orProcess() Stage { return cmp.Or(s, ProcessStage) }
+
+// StageCounts are a queue's Queued messages by the stage at which they wait.
+type StageCounts struct {
+	Transform int64 `json:"transform"`
+	Process   int64 `json:"process"`
+	Transmit  int64 `json:"transmit"`
+}
+
+func (c *StageCounts) count(stage Stage, step int64) {
+	switch stage {
+	case TransformStage:
+		c.Transform += step
+	case TransmitStage:
+		c.Transmit += step
+	default:
+		c.Process += step
+	}
+}
+
+// FirstStage returns where a message of the type begins.
+func (t *Type) FirstStage(lines []Line, unit Unit) Stage {
+	if t.Transform != "" {
+		return TransformStage
+	}
+	return t.stageAfter(TransformStage, lines, unit).orProcess()
+}
+
+// StageFor returns the stage to run for a message, by the config as it is now.
+func (t *Type) StageFor(m *Message) Stage {
+	switch {
+	case m.Stage == TransmitStage:
+		return TransmitStage
+	case t.Transform != "" && m.Transformed.Body == 0:
+		return TransformStage
+	}
+	return ProcessStage
+}
+
+// StageAfter returns the stage that follows, or nothing if the message is then Processed.
+func (t *Type) StageAfter(stage Stage, m *Message) Stage { return t.stageAfter(stage, m.Lines, m.Unit) }
+
+func (t *Type) stageAfter(stage Stage, lines []Line, unit Unit) Stage {
+	switch sends := hasDestination(lines); {
+	case stage == TransformStage && (t.Handler != "" || unit.Size > 0 || !sends):
+		// The members of a unit all pass this stage, since it is where they get their one outcome.
+		return ProcessStage
+	case stage != TransmitStage && sends:
+		return TransmitStage
+	}
+	return ""
+}
+
+// MessageTransformed records the output of a type's transform, as its attempt's result.
+type MessageTransformed struct {
+	Attempt
+	Next Stage `json:"next"`
+	Sequel
+}
+
+// EventType implements Fact.
+func (*MessageTransformed) EventType() string { return "message.transformed" }
+
+func (f *MessageTransformed) applyTo(m *Message, e *Event) {
+	m.Transformed = Revision{Number: m.Content.Number, Body: f.Result.At(e.Position, ResultSlot), Size: f.Result.Size, Type: f.ResultType}
+	m.Result, m.ResultType = 0, ""
+	m.advance(f.Next)
+}
+
+// MessageHandled records that the handler succeeded, and that destinations are still to be sent to.
+type MessageHandled struct {
+	Attempt
+	Sequel
+}
+
+// EventType implements Fact.
+func (*MessageHandled) EventType() string { return "message.handled" }
+
+func (f *MessageHandled) applyTo(m *Message, e *Event) {
+	f.keep(m, e)
+	m.advance(TransmitStage)
+}
+
+func (m *Message) advance(next Stage) {
+	m.Stage, m.Error, m.ErrorGroup, m.Effort = next, 0, "", Effort{LastChance: m.LastChance}
+}
+
+// Unit is the messages of one key that were sent in one batch to a queue with
+// commit_per_transaction. It is zero for a message that stands alone.
+type Unit struct {
+	// First is the Seq of the first member.
+	First int64 `json:"first"`
+	Size  int   `json:"size"`
+}
+
+// Bound reports whether the message shares its outcome with the others of its unit.
+func (m *Message) Bound() bool { return m.Unit.Size > 0 && m.Stage != TransmitStage }

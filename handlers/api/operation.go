@@ -1,0 +1,4 @@
+package api
+
+// OperationOptions are what the routes for metrics and outboxes work with.
+type OperationOptions struct{}

@@ -1,0 +1,70 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore"
+	"github.com/waybill/waybill/projections"
+	"github.com/waybill/waybill/schemas/contract"
+)
+
+// Replay sends a finished message's content again, as a new message that is linked to it, to
+// its own queue unless another is named. A dry run only checks, and returns no id.
+func (c *Commands) Replay(ctx context.Context, order Order, id domain.MessageID, queue string, dryRun bool) (replayed domain.MessageID, err error) {
+	p, err := c.prepareReplay(ctx, order, id, queue)
+	if err != nil {
+		return "", err
+	}
+	err = c.Writer.Do(ctx, func(g *projections.Group) error {
+		m, err := c.operable(g.View, order, id)
+		if err != nil {
+			return err
+		}
+		err = cmp.Or(domain.Transitions(nil).Check(m, domain.ReplayAction), g.View.Type(m.Type).CheckActive(p.def), g.View.Queue(p.queue.Name).CheckRoom(p.queue, 1))
+		if err != nil || dryRun {
+			return err
+		}
+		fact := &domain.MessageReplayed{Reasoned: order.why()}
+		c.appendWith(g, order.Caller.Actor, m, fact, []*Prepared{p})
+		replayed = fact.FollowUps[0]
+		return nil
+	})
+	return replayed, err
+}
+
+func (c *Commands) prepareReplay(ctx context.Context, order Order, id domain.MessageID, queue string) (*Prepared, error) {
+	m, err := c.finished(ctx, order, id, domain.ReplayAction)
+	if err != nil {
+		return nil, err
+	}
+	if queue != "" {
+		_, other, err := c.Definitions.Route(m.Type, queue, order.Caller.Knows)
+		if err != nil {
+			return nil, err
+		}
+		if queue = other.Name; queue != m.Queue && !order.Caller.May(domain.Send, queue) {
+			if err := c.authorize(order, queue); err != nil {
+				return nil, err
+			}
+		}
+	}
+	signatureID := domain.BodyAt(m.Seq, domain.SignatureSlot)
+	bodies, err := eventstore.Bodies(c.Store.Reader(ctx), m.Content.Body, signatureID)
+	data, found := bodies[m.Content.Body]
+	if err != nil {
+		return nil, err
+	} else if !found {
+		return nil, domain.Refuse(domain.Conflict, "body_not_found", "the content of message %s is missing from the store", id)
+	}
+	p, err := c.prepareAgain(m, cmp.Or(queue, m.Queue), contract.Body{Data: data, Type: m.Content.Type})
+	if err != nil {
+		return nil, err
+	}
+	p.fact.Origin = domain.Origin{Message: m.ID, Relation: domain.Replay}
+	if p.fact.Editor = m.Editor; m.Editor == "" {
+		p.fact.Signer, p.fact.Signature = m.Signer, domain.OptionalBody(bodies[signatureID])
+	}
+	return p, nil
+}

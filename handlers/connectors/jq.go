@@ -1,0 +1,22 @@
+package connectors
+
+import (
+	"context"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/schemas/contract"
+)
+
+// JQ runs a jq program, whose output is the result.
+type JQ struct{ Program *contract.JQ }
+
+// Handle implements Handler. A program that fails once fails each time.
+func (h JQ) Handle(ctx context.Context, call *Call) Reply {
+	return EachInTurn(call, func(one *Call) Reply {
+		out, err := h.Program.Run(ctx, one.Message, contract.Body{Data: one.Content, Type: one.ContentType})
+		if err != nil {
+			return Reply{Verdict: domain.Rejected, Output: domain.Output{Error: err.Error()}}
+		}
+		return Reply{Output: domain.Output{Result: out.Data, ResultType: out.Type}}
+	})
+}

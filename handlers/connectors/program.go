@@ -1,0 +1,38 @@
+package connectors
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/waybill/waybill/domain"
+)
+
+// Program is Exec for a handler: it also takes batches, and follow-ups.
+type Program struct{ *Exec }
+
+// Handle implements Handler.
+func (p Program) Handle(ctx context.Context, call *Call) Reply {
+	// The folder is this user's alone, so nobody else can slip follow-ups in.
+	dir, err := os.MkdirTemp("", "waybill-emit-")
+	if err != nil {
+		return Reply{Verdict: domain.Errored, Output: domain.Output{Error: "the program cannot be started: " + err.Error()}}
+	}
+	defer os.RemoveAll(dir)
+	program, input, emitted := *p.Exec, *call, filepath.Join(dir, "emit.jsonl")
+	program.Env = append(slices.Clone(program.Env), "WAYBILL_EMIT="+emitted)
+	if call.Batch != nil {
+		lines, err := call.joinBatch("\n")
+		if err != nil {
+			return unsendable(err)
+		}
+		input.Content, input.ContentType, input.Signature = append(lines, '\n'), "application/jsonl", ""
+	}
+	program.Env = append(program.Env, "WAYBILL_SIGNATURE="+input.Signature)
+	reply := program.Handle(ctx, &input)
+	if reply.Cut = len(reply.Result) >= p.ResultLimit; reply.Verdict == domain.Succeeded {
+		reply.readEmitted(emitted, p.ResultLimit)
+	}
+	return reply
+}

@@ -1,0 +1,59 @@
+package queries
+
+import (
+	"context"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore"
+	"github.com/waybill/waybill/projections"
+)
+
+// Failure is the Failed messages whose errors differ only in their numbers.
+type Failure struct {
+	// Error is the newest message's. It, or the shorter Group, selects them all as the error filter.
+	Error         string           `json:"error"`
+	Group         string           `json:"group"`
+	Count         int64            `json:"count"`
+	FirstAt       domain.Time      `json:"first_at"`
+	LastAt        domain.Time      `json:"last_at"`
+	LatestMessage domain.MessageID `json:"latest_message"`
+}
+
+// Failures groups the dead letters that pass the message list's filters, the largest group first.
+func (q *Queries) Failures(ctx context.Context, caller *domain.Caller, p *Params) (List[Failure], error) {
+	return read(ctx, q, func(s *snapshot) (list List[Failure], err error) {
+		groups, err := s.view.ListFailures(s.messageFilter(caller, p))
+		if err != nil {
+			return list, err
+		}
+		page, err := PageOf(groups, p)
+		if err != nil {
+			return list, err
+		}
+		list.Items, err = s.showFailures(page.Items)
+		list.Next = page.Next
+		return list, err
+	})
+}
+
+func (s *snapshot) showFailures(groups []projections.FailureGroup) ([]Failure, error) {
+	seqs := make([]int64, len(groups))
+	for i, group := range groups {
+		seqs[i] = group.Latest
+	}
+	latest, err := projections.Messages(s.r, seqs...)
+	if err != nil {
+		return nil, err
+	}
+	var ids []domain.BodyID
+	for _, m := range latest {
+		ids = append(ids, m.Error)
+	}
+	texts, err := eventstore.Bodies(s.r, ids...)
+	failures := make([]Failure, len(groups))
+	for i, g := range groups {
+		m := latest[g.Latest]
+		failures[i] = Failure{Error: string(texts[m.Error]), Group: g.Group, Count: g.Count, FirstAt: g.FirstAt, LastAt: g.LastAt, LatestMessage: m.ID}
+	}
+	return failures, err
+}

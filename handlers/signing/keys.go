@@ -1,0 +1,122 @@
+// Package signing makes and checks the signatures and receipts of nonrepudiation. All are JWS in compact form.
+//
+// It is internal to Waybill.
+package signing
+
+import (
+	"crypto"
+	"crypto/ecdsa"
+	"crypto/ed25519"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/pem"
+	"errors"
+	"time"
+
+	"github.com/go-jose/go-jose/v4"
+)
+
+// Key is a private key.
+type Key struct {
+	private          crypto.Signer
+	signer, receipts jose.Signer
+}
+
+// NewKeyPEM makes an Ed25519 key.
+func NewKeyPEM() ([]byte, error) {
+	_, private, err := ed25519.GenerateKey(nil)
+	if err != nil {
+		return nil, err
+	}
+	der, err := x509.MarshalPKCS8PrivateKey(private)
+	return pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}), err
+}
+
+// ParseKey reads a private key in PEM.
+func ParseKey(text []byte) (*Key, error) {
+	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+		if private := privateIn(block.Bytes); private != nil {
+			return newKey(private)
+		}
+	}
+	return nil, errors.New("it holds no private key in PEM without a passphrase")
+}
+
+func privateIn(der []byte) crypto.Signer {
+	if key, err := x509.ParsePKCS1PrivateKey(der); err == nil {
+		return key
+	}
+	if key, err := x509.ParseECPrivateKey(der); err == nil {
+		return key
+	}
+	key, _ := x509.ParsePKCS8PrivateKey(der)
+	private, _ := key.(crypto.Signer)
+	return private
+}
+
+func newKey(private crypto.Signer) (*Key, error) {
+	algorithm, err := algorithmFor(private.Public())
+	if err != nil {
+		return nil, err
+	}
+	thumbprint, err := (&jose.JSONWebKey{Key: private.Public()}).Thumbprint(crypto.SHA256)
+	if err != nil {
+		return nil, err
+	}
+	named := jose.JSONWebKey{Key: private, KeyID: base64.RawURLEncoding.EncodeToString(thumbprint)}
+	key, signingKey := &Key{private: private}, jose.SigningKey{Algorithm: algorithm, Key: named}
+	if key.signer, err = jose.NewSigner(signingKey, nil); err == nil {
+		key.receipts, err = jose.NewSigner(signingKey, new(jose.SignerOptions).WithType(receiptType))
+	}
+	return key, err
+}
+
+func algorithmFor(public crypto.PublicKey) (jose.SignatureAlgorithm, error) {
+	switch key := public.(type) {
+	case ed25519.PublicKey:
+		return jose.EdDSA, nil
+	case *ecdsa.PublicKey:
+		if algorithm := map[int]jose.SignatureAlgorithm{256: jose.ES256, 384: jose.ES384, 521: jose.ES512}[key.Params().BitSize]; algorithm != "" {
+			return algorithm, nil
+		}
+	case *rsa.PublicKey:
+		if key.N.BitLen() >= 2048 {
+			return jose.RS256, nil
+		}
+	}
+	return "", errors.New("the key must be Ed25519, ECDSA on P-256, P-384 or P-521, or RSA of at least 2048 bits")
+}
+
+// PublicPEM returns the key that checks this one's signatures.
+func (k *Key) PublicPEM() []byte {
+	der, _ := x509.MarshalPKIXPublicKey(k.private.Public()) // newKey has seen that it is of a known kind
+	return pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der})
+}
+
+// Signer is a public key and whose it is.
+type Signer struct {
+	Name   string
+	public crypto.PublicKey
+	// from and until are zero for a key that has no certificate.
+	from, until time.Time
+}
+
+// ParseSigner reads a public key, or the first certificate, in PEM.
+func ParseSigner(name string, text []byte) (Signer, error) {
+	signer := Signer{Name: name}
+	for block, rest := pem.Decode(text); block != nil && signer.public == nil; block, rest = pem.Decode(rest) {
+		if certificate, err := x509.ParseCertificate(block.Bytes); err == nil {
+			signer.public, signer.from, signer.until = certificate.PublicKey, certificate.NotBefore, certificate.NotAfter
+		} else if key, err := x509.ParsePKCS1PublicKey(block.Bytes); err == nil {
+			signer.public = key
+		} else if key, err := x509.ParsePKIXPublicKey(block.Bytes); err == nil {
+			signer.public = key
+		}
+	}
+	if signer.public == nil {
+		return signer, errors.New("it holds no public key or certificate in PEM")
+	}
+	_, err := algorithmFor(signer.public)
+	return signer, err
+}

@@ -1,0 +1,14 @@
+package projections
+
+import (
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore"
+)
+
+// TrailingViews names the views that follow the log by themselves.
+var TrailingViews = []string{SearchView}
+
+// Feeds returns the consumers that keep the TrailingViews.
+func Feeds(store *eventstore.Store, defs *domain.Definitions) []eventstore.Consumer {
+	return []eventstore.Consumer{SearchFeed(store, defs)}
+}

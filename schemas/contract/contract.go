@@ -1,0 +1,192 @@
+// Package contract checks a message's content against its type, and makes the changes that
+// the type asks for. The stored bytes are never changed: each attempt starts from them.
+//
+// It is internal to Waybill.
+package contract
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/schemas/content"
+)
+
+// Body is content and its media type.
+type Body struct {
+	Data []byte
+	Type string
+}
+
+// Version is one shape in which a type's content may come. Both fields may be nil.
+type Version struct {
+	Schema  *Schema
+	Upgrade *JQ
+}
+
+// Terms are what a type says about its content.
+type Terms struct {
+	// Versions holds the only one under the empty name, if the type declares none.
+	Versions map[string]Version
+	Truncate bool
+	// Aliases gives our name for each outside one.
+	Aliases            map[string]string
+	Exclude, Uppercase []string
+	Response           *Schema
+	// AsJSON has XML become JSON even if nothing else is asked for.
+	AsJSON bool
+}
+
+// Contract is Terms, ready for use.
+type Contract struct {
+	Terms
+	inbound, outbound  map[string]string
+	exclude, uppercase selector
+	// reshapes is set if the handler does not simply get the bytes that were sent.
+	reshapes bool
+}
+
+// New readies terms.
+func New(terms Terms) *Contract {
+	c := &Contract{Terms: terms, inbound: map[string]string{}, outbound: map[string]string{}, exclude: newSelector(terms.Exclude), uppercase: newSelector(terms.Uppercase)}
+	// Of several outside names for one of ours, the first in the alphabet goes out.
+	for _, outside := range slices.Backward(slices.Sorted(maps.Keys(terms.Aliases))) {
+		c.inbound[strings.ToLower(outside)], c.outbound[strings.ToLower(terms.Aliases[outside])] = terms.Aliases[outside], outside
+	}
+	c.reshapes = terms.AsJSON || terms.Truncate || len(terms.Aliases) > 0
+	for _, version := range terms.Versions {
+		c.reshapes = c.reshapes || version.Upgrade != nil
+	}
+	return c
+}
+
+// ReadsFields reports whether Admit needs a document's fields.
+func (c *Contract) ReadsFields(version string) bool { return c.Versions[version].Schema != nil }
+
+// Admit gives a document our names, and refuses one that does not match its schema. The notes say what is cut.
+func (c *Contract) Admit(version string, document *content.Document) (notes []string, err error) {
+	s, err := c.admit(version, document)
+	if err != nil {
+		return nil, err
+	}
+	return s.notes, nil
+}
+
+func (c *Contract) admit(version string, document *content.Document) (*shaper, error) {
+	s, renamed := &shaper{}, false
+	if root, err := document.Root(); err == nil {
+		renamed = rename(root, c.inbound)
+	}
+	if schema := c.Versions[version].Schema; schema != nil {
+		var err error
+		if s, err = schema.check(document, c.Truncate, "the content"); err != nil {
+			return nil, err
+		}
+	}
+	s.changed = s.changed || renamed
+	return s, nil
+}
+
+func read(body Body) (*content.Document, error) {
+	return content.Read(body.Data, body.Type, content.Options{Nesting: content.MaxNesting})
+}
+
+// rewrite returns content as JSON after a change. JSON that the change leaves alone keeps its
+// bytes, and so does what has no fields.
+func rewrite(body Body, change func(*content.Document, *content.Node) (bool, error)) (Body, error) {
+	document, err := read(body)
+	if err != nil {
+		return body, err
+	}
+	root, err := document.Root()
+	if err != nil {
+		return body, nil //nolint:nilerr // there is nothing to change
+	}
+	changed, err := change(document, root)
+	if err != nil || !changed && document.Format == content.JSON {
+		return body, err
+	}
+	new(shaper).shape(root, nil)
+	return Body{root.AppendJSON(nil), content.JSONType}, nil
+}
+
+// Inbound makes the changes that come before a transform: aliases, cuts and the upgrade.
+func (c *Contract) Inbound(ctx context.Context, m *domain.Message, body Body) (Body, error) {
+	if !c.reshapes && (!c.finishes() || c.Versions[m.Contract].Schema == nil) {
+		return body, nil
+	}
+	body, err := rewrite(body, func(document *content.Document, _ *content.Node) (bool, error) {
+		s, err := c.admit(m.Contract, document)
+		return err == nil && s.changed, err
+	})
+	if upgrade := c.Versions[m.Contract].Upgrade; upgrade != nil && err == nil {
+		if body, err = upgrade.Run(ctx, m, body); err != nil {
+			err = fmt.Errorf("the upgrade of version %s: %w", m.Contract, err)
+		}
+	}
+	return body, err
+}
+
+func (c *Contract) finishes() bool { return !c.exclude.isZero() || !c.uppercase.isZero() }
+
+// Finish makes the changes that come after a transform: exclude and uppercase.
+func (c *Contract) Finish(body Body) (Body, error) {
+	if !c.finishes() {
+		return body, nil
+	}
+	return rewrite(body, func(_ *content.Document, root *content.Node) (bool, error) {
+		new(shaper).shape(root, nil)
+		dropped := c.exclude.drop(root)
+		return c.uppercase.uppercase(root) || dropped, nil
+	})
+}
+
+// Prepare makes all the changes for a type that has no transform.
+func (c *Contract) Prepare(ctx context.Context, m *domain.Message, body Body) (Body, error) {
+	body, err := c.Inbound(ctx, m, body)
+	if err != nil {
+		return body, err
+	}
+	return c.Finish(body)
+}
+
+// Outbound gives JSON the outside names again. Anything else stays as it is.
+func (c *Contract) Outbound(body Body) Body {
+	if len(c.outbound) == 0 || content.FormatOf(body.Type) == content.XML {
+		return body
+	}
+	renamed, _ := rewrite(body, func(_ *content.Document, root *content.Node) (bool, error) { return rename(root, c.outbound), nil })
+	return renamed
+}
+
+// CheckResult refuses a handler's result that does not match the response schema.
+func (c *Contract) CheckResult(result Body) error {
+	if c.Response == nil {
+		return nil
+	}
+	if len(result.Data) == 0 {
+		result = Body{[]byte("null"), content.JSONType}
+	}
+	document, err := read(result)
+	if err == nil {
+		_, err = c.Response.check(document, false, "the result")
+	}
+	return domain.Within("response_schema", err)
+}
+
+// JSON returns a body as a JSON value: as it is if it is JSON, as a string if it is other text, and else nil.
+func (b Body) JSON() json.RawMessage {
+	text, isText := content.AsText(b.Data, b.Type)
+	if len(b.Data) == 0 || !isText {
+		return nil
+	}
+	document, err := content.Read(b.Data, b.Type, content.Options{Nesting: content.MaxNesting, CheckOnly: true})
+	if err == nil && document.Format == content.JSON {
+		return json.RawMessage(text)
+	}
+	return (&content.Node{Kind: content.String, Text: text}).AppendJSON(nil)
+}

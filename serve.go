@@ -1,0 +1,50 @@
+package waybill
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+)
+
+// ListenAndServe is Run with the HTTP API on the config's Listen.
+func (w *Waybill) ListenAndServe(ctx context.Context) error {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", w.plan.Listen)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address to listen on", err)
+	}
+	return w.Serve(ctx, listener)
+}
+
+// Serve is Run with the HTTP API on a listener, which it closes.
+func (w *Waybill) Serve(ctx context.Context, listener net.Listener) error {
+	defer listener.Close()
+	if address, isTCP := listener.Addr().(*net.TCPAddr); isTCP {
+		publicURL, err := w.plan.urlFor(address.String())
+		if err != nil {
+			return err
+		}
+		w.publicURL.Store(publicURL)
+	}
+	return w.run(ctx, listener)
+}
+
+func (w *Waybill) serveHTTP(cutOff context.Context, listener net.Listener) error {
+	server := &http.Server{
+		Handler: w.api, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		MaxHeaderBytes: 64<<10 + w.plan.limits.URL, ErrorLog: slog.NewLogLogger(w.plan.Logger.Handler(), slog.LevelDebug),
+	}
+	// What is still open by then has had its time.
+	defer server.Close()
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-w.stopping.Done():
+		_ = server.Shutdown(cutOff)
+		return nil
+	}
+}
