@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/waybill/waybill/eventstore"
 	"github.com/waybill/waybill/projections"
 )
 
@@ -27,7 +28,7 @@ func (w *Waybill) run(ctx context.Context, listener net.Listener) error {
 	if w.stopping.Err() != nil {
 		return nil
 	}
-	leave, err := w.node.Join(context.WithoutCancel(ctx))
+	leave, err := w.node.Join(context.WithoutCancel(ctx), w.profile(listener))
 	if err != nil {
 		return fmt.Errorf("take a lease: %w", err)
 	}
@@ -57,4 +58,16 @@ func (w *Waybill) run(ctx context.Context, listener net.Listener) error {
 	<-w.stopping.Done()
 	defer time.AfterFunc(w.plan.ShutdownTimeout, cut).Stop()
 	return parts.Wait()
+}
+
+func (w *Waybill) profile(listener net.Listener) (profile eventstore.Profile) {
+	if listener != nil {
+		profile.Listen = listener.Addr().String()
+	}
+	for _, t := range w.plan.definitions.Types {
+		if !t.Internal && t.Runnable() {
+			profile.Types = append(profile.Types, t.Name)
+		}
+	}
+	return profile
 }

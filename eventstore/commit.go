@@ -71,6 +71,7 @@ func (w *Writer[V]) noteOutage(outage bool, err error) {
 // attempt runs a group in one transaction.
 func (w *Writer[V]) attempt(group []*request[V]) (err error) {
 	defer recoverInto(&err)
+	began := time.Now()
 	ctx, cancel := context.WithTimeout(context.Background(), groupTimeout)
 	defer cancel()
 	tx, head, err := w.store.lockLog(ctx)
@@ -94,6 +95,7 @@ func (w *Writer[V]) attempt(group []*request[V]) (err error) {
 				return err
 			}
 		}
+		w.tellObserver(g, group, began)
 	}
 	w.known = notNil(g.head.Hash)
 	w.store.announce(g.head.Position)

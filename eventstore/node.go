@@ -3,6 +3,7 @@ package eventstore
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"os"
 	"strings"
 	"sync"
@@ -19,7 +20,10 @@ type Node struct {
 	store *Store
 	lease time.Duration
 
-	mu sync.Mutex
+	startedAt domain.Time
+
+	mu      sync.Mutex
+	profile Profile
 	// steadySince is when the present unbroken chain of renewals began.
 	steadySince time.Time
 	renewedAt   time.Time
@@ -30,7 +34,9 @@ type Node struct {
 func (s *Store) NewNode(lease time.Duration) *Node {
 	host, _ := os.Hostname()
 	host, _, _ = strings.Cut(domain.Printable(host, 24), ".")
-	return &Node{Name: host + "-" + strings.ToLower(rand.Text()[:6]), store: s, lease: lease}
+	n := &Node{Name: host + "-" + strings.ToLower(rand.Text()[:6]), store: s, lease: lease, startedAt: domain.TimeOf(time.Now())}
+	s.self.Store(n)
+	return n
 }
 
 func (n *Node) alone() bool { return n.store.Dialect() == sqldb.SQLite }
@@ -39,7 +45,10 @@ func (n *Node) alone() bool { return n.store.Dialect() == sqldb.SQLite }
 func (n *Node) Lease() time.Duration { return n.lease }
 
 // Join takes the node's lease, and renews it until the returned function is called.
-func (n *Node) Join(ctx context.Context) (leave func(), err error) {
+func (n *Node) Join(ctx context.Context, profile Profile) (leave func(), err error) {
+	n.mu.Lock()
+	n.profile = profile
+	n.mu.Unlock()
 	if n.alone() {
 		return func() {}, nil
 	}
@@ -69,10 +78,11 @@ func (n *Node) renew(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, max(n.lease/2, time.Second))
 	defer cancel()
 	began := time.Now()
+	profile, _ := json.Marshal(n.profile) //nolint:errchkjson // strings always encode
 	err := n.store.Write(ctx, func(tx sqldb.Tx) error {
 		clock := tx.Dialect().Clock()
-		tx.Exec("INSERT INTO nodes (name, started_at, expires_at) VALUES ($1, "+clock+", "+clock+" + $2) "+
-			"ON CONFLICT (name) DO UPDATE SET expires_at = excluded.expires_at", n.Name, n.lease.Microseconds())
+		tx.Exec("INSERT INTO nodes (name, started_at, renewed_at, expires_at, profile) VALUES ($1, "+clock+", "+clock+", "+clock+" + $2, $3) "+
+			"ON CONFLICT (name) DO UPDATE SET renewed_at = excluded.renewed_at, expires_at = excluded.expires_at", n.Name, n.lease.Microseconds(), profile)
 		return nil
 	})
 	n.mu.Lock()

@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore/sqldb"
@@ -34,6 +35,8 @@ type Store struct {
 	// ID tells the store from all others. It survives a backup or an export.
 	ID     string
 	logger *slog.Logger
+	// self is the node that this process is, if any.
+	self atomic.Pointer[Node]
 
 	mu      sync.Mutex
 	seen    int64

@@ -45,6 +45,8 @@ type Writer[V View] struct {
 	known []byte
 	// away is set while the database is not available.
 	away atomic.Bool
+
+	observer atomic.Pointer[func(Commit)]
 }
 
 type request[V View] struct {

@@ -1,0 +1,20 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/waybill/waybill/handlers/queries"
+)
+
+func (r *remote) nodesCommand() *cobra.Command {
+	return group("nodes", "See the processes that work on the store",
+		list(r, "list", "List the nodes, oldest first", "/nodes", []any{"NAME", "STATE", "LISTEN", "BUNDLES", "TYPES", "DUTIES", "STARTED", "RENEWED"},
+			func(n *queries.Node) []any {
+				state := string(n.State)
+				if n.Self {
+					state += " (this one)"
+				}
+				return []any{n.Name, state, n.Listen, n.Bundles, len(n.Types), n.Duties, n.StartedAt, n.RenewedAt}
+			}),
+	)
+}
