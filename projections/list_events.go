@@ -9,6 +9,7 @@ import (
 // EventFilter narrows the log. What is nil or zero does not narrow.
 type EventFilter struct {
 	After   int64
+	Before  int64
 	Message domain.MessageID
 	Key     string
 	Queues  []string
@@ -21,6 +22,9 @@ type EventFilter struct {
 // ListEvents returns the first events that pass a filter.
 func ListEvents(r sqldb.Reader, f EventFilter, limit int) ([]*eventstore.Record, error) {
 	where := sqldb.NewWhere(r).And("position > ?", f.After)
+	if f.Before != 0 {
+		where.And("position < ?", f.Before)
+	}
 	if f.Message != "" {
 		where.And("message <> 0 AND message = (SELECT seq FROM messages WHERE seq = ? AND id = ?)", f.Message.Seq(), string(f.Message))
 	}

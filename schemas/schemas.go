@@ -22,6 +22,9 @@ var Files embed.FS
 // BusinessEventPath returns the path of a business event's schema.
 func BusinessEventPath(eventType string) string { return "business-events/" + eventType + ".json" }
 
+// EventPath returns the path of the schema of a log event's data.
+func EventPath(eventType string) string { return "events/" + eventType + ".json" }
+
 var compiled sync.Map
 
 // Validate checks JSON against one of the published schemas.

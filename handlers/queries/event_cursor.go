@@ -1,0 +1,97 @@
+package queries
+
+import (
+	"context"
+	"encoding/hex"
+	"strconv"
+
+	"github.com/cloudevents/sdk-go/v2/event"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore"
+	"github.com/waybill/waybill/projections"
+	"github.com/waybill/waybill/schemas"
+)
+
+// cursorPage is the most events that a cursor reads at once.
+const cursorPage = 500
+
+// EventCursor reads on through the log. Between its pages it holds no transaction.
+type EventCursor struct {
+	queries *Queries
+	filter  projections.EventFilter
+	// Head is where the log ended when the cursor was made.
+	Head int64
+}
+
+// EventCursor makes a cursor with the filters of the event list.
+func (q *Queries) EventCursor(ctx context.Context, caller *domain.Caller, p *Params) (*EventCursor, error) {
+	return read(ctx, q, func(s *snapshot) (*EventCursor, error) {
+		cursor := &EventCursor{queries: q, filter: s.eventFilter(caller, p), Head: s.head.Position}
+		return cursor, p.Err()
+	})
+}
+
+// Position returns how far the log has been read.
+func (c *EventCursor) Position() int64 { return c.filter.After }
+
+// MoveTo has the cursor go on after a position. One beyond the log is refused, since
+// the events up to it would be missed without a sign.
+func (c *EventCursor) MoveTo(position int64) error {
+	if position > c.Head {
+		return domain.Refuse(domain.Conflict, "position_ahead",
+			"the log ends at position %d, before %d; that position is from another store, or from before a restore", c.Head, position)
+	}
+	c.filter.After = position
+	return nil
+}
+
+// Next returns the next page, and whether that reached the end of the log.
+func (c *EventCursor) Next(ctx context.Context) (records []*eventstore.Record, caughtUp bool, err error) {
+	r := c.queries.Store.Reader(ctx)
+	head, err := eventstore.ReadHead(r)
+	if err != nil {
+		return nil, false, err
+	}
+	filter := c.filter
+	filter.Before = head.Position + 1
+	if records, err = projections.ListEvents(r, filter, cursorPage); err != nil {
+		return nil, false, err
+	}
+	if caughtUp = len(records) < cursorPage; caughtUp {
+		c.filter.After = max(c.filter.After, head.Position)
+	} else {
+		c.filter.After = records[len(records)-1].Position
+	}
+	return records, caughtUp, nil
+}
+
+// CloudEvent gives an event of the log as a CloudEvent. Its id is the hash, which a restore
+// from backup does not repeat. base is the URL below which the schemas are served.
+func CloudEvent(r *eventstore.Record, source, base string) *event.Event {
+	e := event.New()
+	e.SetID(hex.EncodeToString(r.Hash))
+	e.SetSource(source)
+	e.SetType("waybill.log." + r.Type)
+	e.SetSubject(r.Stream)
+	e.SetTime(r.Time.Std())
+	e.SetDataSchema(base + "/schemas/" + schemas.EventPath(r.Type))
+	e.SetDataContentType(event.ApplicationJSON)
+	e.DataEncoded = ShowEvent(r).Data
+	// CloudEvents' integers stop at 32 bits.
+	e.SetExtension("sequence", padded(r.Position))
+	e.SetExtension("streamversion", strconv.FormatInt(r.Version, 10))
+	e.SetExtension("schemaversion", r.Schema)
+	e.SetExtension("actor", string(r.Actor))
+	if r.Queue != "" {
+		e.SetExtension("queue", r.Queue)
+	}
+	return &e
+}
+
+// padded makes positions sort as text.
+func padded(position int64) string {
+	const zeros = "00000000000000000000"
+	digits := strconv.FormatInt(position, 10)
+	return zeros[len(digits):] + digits
+}
