@@ -30,6 +30,8 @@ type Config struct {
 	// Addresses are where messages can be sent on to.
 	Addresses map[string]Address `yaml:"addresses"`
 	Jobs      map[string]Job     `yaml:"jobs"`
+	Outboxes  map[string]Outbox  `yaml:"outboxes"`
+	Tracing   *Tracing           `yaml:"tracing"`
 	// Signers gives, by name, the PEM file with the public key or certificate of each sender of signed messages.
 	Signers map[string]string `yaml:"signers"`
 	// SigningKeyFile holds, in PEM, the key for receipts and outgoing signatures. By default one is made and kept in the store.

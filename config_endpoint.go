@@ -29,9 +29,11 @@ type OAuth2 struct {
 
 // Endpoint is where business events go. If it has no Secret, one is made and kept in the store.
 type Endpoint struct {
-	// Kind is https or power-automate. The default is https.
+	// Kind is https, power-automate or mail. The default is https.
 	Kind   string `yaml:"kind"`
 	Target `yaml:",inline"`
+	// Mail takes the place of Target for the kind mail.
+	Mail *Mailbox `yaml:"mail"`
 	// Mode is structured or binary. It follows Kind.
 	Mode  string        `yaml:"mode"`
 	Retry EndpointRetry `yaml:"retry"`

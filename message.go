@@ -35,6 +35,8 @@ type Message struct {
 	CreatedAt                           time.Time
 	// ParentID is the message that this one follows, if any.
 	ParentID string
+	// Traceparent is the sender's W3C trace context. The handler's context belongs to the same trace.
+	Traceparent string
 	// Signer has signed the content as sent; it is empty once Editor, an operator, has changed that.
 	// Signature is Waybill's own, of Content. Both are only for a type marked Nonrepudiation.
 	Signer, Editor, Signature string
@@ -53,7 +55,7 @@ func newMessage(call *connectors.Call) *Message {
 		Attempt: call.Attempt, Revision: m.Content.Number, Fence: int64(call.Fence), Company: m.Company(),
 		Version: m.Version, Detail: m.Detail, Publisher: m.Publisher, Process: m.Process, TransactionID: m.TransactionID,
 		Source: Party(m.Source), Destination: Party(m.Destination), CreatedAt: m.CreatedAt.Std(),
-		ParentID: string(m.Origin.Message), Signer: m.SignedBy(), Editor: string(m.Editor), Signature: call.Signature,
+		ParentID: string(m.Origin.Message), Traceparent: m.Trace, Signer: m.SignedBy(), Editor: string(m.Editor), Signature: call.Signature,
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/waybill/waybill/eventstore/sqldb"
 	"github.com/waybill/waybill/handlers/commands"
 	"github.com/waybill/waybill/handlers/connectors"
+	"github.com/waybill/waybill/handlers/outbox"
 	"github.com/waybill/waybill/handlers/scheduler"
 	"github.com/waybill/waybill/handlers/signing"
 	"github.com/waybill/waybill/handlers/stages"
@@ -35,6 +36,7 @@ type plan struct {
 	pipelines   map[string]stages.Pipeline
 	outlets     map[string]*stages.Outlet
 	jobs        []scheduler.Job
+	outboxes    []*outbox.Outbox
 	signers     []signing.Signer
 	key         *signing.Key
 	endpoints   []notify.Declared
@@ -61,6 +63,8 @@ func newPlan(config Config) (*plan, error) {
 	for _, name := range names(top.at("endpoints"), p.Endpoints) {
 		p.planEndpoint(top.at("endpoints", name), name, p.Endpoints[name])
 	}
+	p.planOutboxes(top.at("outboxes"))
+	p.planTracing(top.at("tracing"))
 	p.planAccess(top)
 	p.planAudit(top)
 	p.planEnvironments()

@@ -47,6 +47,7 @@ func (p *plan) planConnector(at place, a *Address, def *domain.Address, outlet *
 		mail := &connectors.Mail{
 			Mailbox: p.planMailbox(at.at("mail"), &a.Mail.Mailbox), Subject: connectors.Template(cmp.Or(a.Mail.Subject, "{type} {key}")), Attach: a.Mail.Attach || a.Encoding != "",
 		}
+		at.at("mail").check(mail.Mailbox.Normalize())
 		at.at("mail", "subject").check(mail.Subject.Check())
 		kinds, outlet.Connector, def.Sender, def.Receiver = append(kinds, "mail"), mail, a.Mail.From, strings.Join(a.Mail.To, ", ")
 	}
@@ -77,7 +78,6 @@ func (p *plan) planMailbox(at place, given *Mailbox) transport.Mailbox {
 	var err error
 	mailbox.CA, err = transport.ReadPEM(p.path(given.CAFile))
 	at.at("ca_file").check(err)
-	at.check(mailbox.Normalize())
 	p.secrets = append(p.secrets, given.Password)
 	return mailbox
 }

@@ -16,6 +16,9 @@ func (p *plan) planEndpoint(at place, name string, e Endpoint) {
 		Timeout: domain.Duration(e.Timeout), Ordered: e.Ordered == nil || *e.Ordered, Concurrency: e.Concurrency,
 		Rate: rate, Consent: e.Consent, MaxContent: e.MaxContent,
 	}}
+	if e.Mail != nil {
+		spec.Target.Mail = new(p.planMailbox(at.at("mail"), e.Mail))
+	}
 	at.check(spec.Normalize(p.limits.URL))
 	p.secrets = append(p.secrets, e.URL)
 	declared := notify.Declared{Endpoint: domain.Endpoint{Name: name, EndpointSettings: spec.Settings}, Target: spec.Target}

@@ -37,6 +37,8 @@ type Waybill struct {
 	publicURL atomic.Pointer[url.URL]
 	// chores run beside the processor until their context ends.
 	chores []func(context.Context)
+	// closers run after the last commit.
+	closers []func()
 
 	// stopping ends when a shutdown begins.
 	stopping context.Context
@@ -73,9 +75,12 @@ func New(ctx context.Context, config Config) (*Waybill, error) {
 
 func (w *Waybill) wire(ctx context.Context) (err error) {
 	p := w.plan
+	if w.commands.Tracer, err = w.startTracing(ctx); err != nil {
+		return err
+	}
 	w.hub, err = notify.New(ctx, notify.Options{
 		Store: w.store, Writer: w.commands.Writer, Node: w.node, Definitions: p.definitions, Endpoints: p.endpoints,
-		PublicURL: w.URL, Network: transport.SystemNetwork(), Guard: p.guard, URLLimit: p.limits.URL, Logger: p.Logger,
+		PublicURL: w.URL, Network: transport.SystemNetwork(), Guard: p.guard, URLLimit: p.limits.URL, Tracer: w.commands.Tracer, Logger: p.Logger,
 	})
 	if err != nil {
 		return err
@@ -93,6 +98,7 @@ func (w *Waybill) wire(ctx context.Context) (err error) {
 	w.processor = processor.New(&stages.Runner{Commands: w.commands, Pipelines: p.pipelines, Outlets: p.outlets}, w.node, p.Logger)
 	w.chores = append(w.chores, (&scheduler.Scheduler{Commands: w.commands, Jobs: p.jobs, Logger: p.Logger}).Run)
 	options := api.Options{Commands: w.commands, Queries: w.queries, Processor: w.processor, Hub: w.hub, Logger: p.Logger, Stopping: w.stopping}
+	w.wireOperation(&options)
 	if err := w.wireAudit(&options); err != nil {
 		return err
 	}
@@ -132,6 +138,9 @@ func (w *Waybill) Close() (err error) {
 		w.commands.Writer.Close()
 		for _, client := range w.plan.clients {
 			client.Close()
+		}
+		for _, closer := range w.closers {
+			closer()
 		}
 		err = w.store.Close()
 	})

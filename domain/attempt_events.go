@@ -23,6 +23,9 @@ type AttemptFact interface {
 // Attempted implements AttemptFact.
 func (a *Attempt) Attempted() *Attempt { return a }
 
+// StageRun returns the stage that was attempted.
+func (a *Attempt) StageRun() Stage { return a.Stage.orProcess() }
+
 // Bodies implements Carrier.
 func (a *Attempt) Bodies() Bodies {
 	return Bodies{ResultSlot: a.Result, InfologSlot: a.Infolog, ErrorSlot: a.Error}

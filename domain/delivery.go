@@ -114,6 +114,8 @@ func (d *Delivery) Apply(e *Event, fact DeliveryFact) {
 type Reply struct {
 	// Status is zero if there was no answer.
 	Status int
+	// Mail is set if the status is SMTP's, and not HTTP's.
+	Mail bool
 	// Error holds no secret.
 	Error string
 	// Body is the start of the answer.
@@ -128,10 +130,10 @@ type Reply struct {
 func (r *Reply) Delivered() bool { return r.Status >= 200 && r.Status < 300 }
 
 // Gone reports whether the receiver wants nothing more.
-func (r *Reply) Gone() bool { return r.Status == 410 }
+func (r *Reply) Gone() bool { return r.Status == 410 && !r.Mail }
 
 // Throttled reports whether the receiver wants less.
-func (r *Reply) Throttled() bool { return r.Status == 429 }
+func (r *Reply) Throttled() bool { return r.Status == 429 && !r.Mail }
 
 // Attempted decides what a reply means for the delivery. jitter, from 0 to 1, adds
 // up to a tenth to the wait. startedAt is the log's position when the request began.

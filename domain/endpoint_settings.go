@@ -14,6 +14,7 @@ type EndpointKind string
 const (
 	HTTPSEndpoint         EndpointKind = "https"
 	PowerAutomateEndpoint EndpointKind = "power-automate"
+	MailEndpoint          EndpointKind = "mail"
 )
 
 // ContentMode is how a CloudEvent travels over HTTP.
@@ -51,7 +52,7 @@ var defaultDelays = []Duration{
 // Normalize fills in the defaults, and refuses a setting that is out of range.
 func (s EndpointSettings) Normalize() (EndpointSettings, error) {
 	var err error
-	if s.Kind, err = OneOf(string(cmp.Or(s.Kind, HTTPSEndpoint)), HTTPSEndpoint, PowerAutomateEndpoint); err != nil {
+	if s.Kind, err = OneOf(string(cmp.Or(s.Kind, HTTPSEndpoint)), HTTPSEndpoint, PowerAutomateEndpoint, MailEndpoint); err != nil {
 		return s, FieldError("kind", err)
 	}
 	mode := Structured
@@ -76,6 +77,8 @@ func (s EndpointSettings) Normalize() (EndpointSettings, error) {
 		return s, FieldError("concurrency", fmt.Errorf("%d is not between 1 and 256", s.Concurrency))
 	case s.MaxContent < 0:
 		return s, FieldError("max_content", errors.New("must be a positive size"))
+	case s.Kind == MailEndpoint && (s.Consent || s.Mode != Structured):
+		return s, FieldError("kind", errors.New("an endpoint of kind mail takes neither consent nor mode"))
 	case s.Consent && s.Kind == PowerAutomateEndpoint:
 		return s, FieldError("consent", errors.New("flows refuse the OPTIONS handshake; leave it out"))
 	}

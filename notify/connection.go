@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore/sqldb"
 	"github.com/waybill/waybill/notify/transport"
@@ -23,6 +25,9 @@ type connection struct {
 	endpoint  *domain.Endpoint
 	secretsAt int64
 	client    *transport.Client
+	// mailbox is set for an endpoint of kind mail. guard is nil for a trusted one.
+	mailbox *transport.Mailbox
+	guard   *transport.Guard
 	// allowed is the rate that the receiver consented to, once it has.
 	allowed atomic.Pointer[domain.Rate]
 }
@@ -41,7 +46,7 @@ func (h *Hub) connect(r sqldb.Reader, state *domain.EndpointState) (*connection,
 		guard = nil
 	}
 	client, err := transport.NewClient(*target, h.Network, guard)
-	return &connection{hub: h, endpoint: endpoint, secretsAt: state.SecretsAt, client: client}, err
+	return &connection{hub: h, endpoint: endpoint, secretsAt: state.SecretsAt, client: client, mailbox: target.Mail, guard: guard}, err
 }
 
 func (c *connection) close() {
@@ -68,19 +73,28 @@ func (c *connection) attempt(ctx context.Context, d *domain.Delivery) (*domain.R
 		return &domain.Reply{NotSent: true, Error: "the payload cannot be built: " + domain.Printable(err.Error(), keptReply)}, nil
 	}
 	began := time.Now()
-	limited, cancel := context.WithTimeout(ctx, c.endpoint.Timeout.Std())
-	defer cancel()
-	reply := c.askConsent(limited)
-	if reply == nil {
-		if c.endpoint.Consent {
-			request.Header.Set(originHeader, c.hub.origin())
-		}
-		reply = replyOf(c.client.Send(limited, request))
-	}
+	traced, end := c.hub.Tracer.Start(transport.InTrace(ctx, request.Trace), "deliver "+d.ID.Endpoint, trace.SpanKindClient, "waybill.delivery", d.ID.String())
+	reply := c.send(traced, request)
+	end(map[bool]string{false: "it was not delivered"}[reply.Delivered()])
 	if reply.Took = time.Since(began); reply.Status == 0 && ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	return reply, nil
+}
+
+func (c *connection) send(ctx context.Context, request transport.Request) *domain.Reply {
+	ctx, cancel := context.WithTimeout(ctx, c.endpoint.Timeout.Std())
+	defer cancel()
+	if c.mailbox != nil {
+		return c.sendLetter(ctx, request)
+	}
+	if refusal := c.askConsent(ctx); refusal != nil {
+		return refusal
+	}
+	if c.endpoint.Consent {
+		request.Header.Set(originHeader, c.hub.origin())
+	}
+	return replyOf(c.client.Send(ctx, request))
 }
 
 // request builds a delivery's request, the same bytes each time.
@@ -94,7 +108,11 @@ func (h *Hub) request(r sqldb.Reader, d *domain.Delivery, settings domain.Endpoi
 		return transport.Request{}, err
 	}
 	header, body, err := transport.Encode(e, settings.Mode)
-	return transport.Request{ID: e.ID(), Header: header, Body: body, ReplyLimit: keptReply + transport.RedactMargin}, err
+	request := transport.Request{ID: e.ID(), Header: header, Body: body, ReplyLimit: keptReply + transport.RedactMargin}
+	if o.message != nil {
+		request.Trace = o.message.Trace
+	}
+	return request, err
 }
 
 func replyOf(response *transport.Response, err error) *domain.Reply {

@@ -28,6 +28,9 @@ func (s *Spec) Normalize(urlLimit int) (err error) {
 	if s.Settings, err = s.Settings.Normalize(); err != nil {
 		return err
 	}
+	if s.Settings.Kind == domain.MailEndpoint || s.Target.Mail != nil {
+		return s.normalizeMail()
+	}
 	if err := s.Target.Check(urlLimit); err != nil {
 		return err
 	}
@@ -40,6 +43,22 @@ func (s *Spec) Normalize(urlLimit int) (err error) {
 	if s.Target.OAuth2 != nil {
 		s.Target.OAuth2.Scope = cmp.Or(s.Target.OAuth2.Scope, flowScope)
 	}
+	return nil
+}
+
+func (s *Spec) normalizeMail() error {
+	switch t := &s.Target; {
+	case s.Settings.Kind != domain.MailEndpoint:
+		return domain.FieldError("mail", errors.New("it is only for an endpoint of kind mail"))
+	case t.Mail == nil:
+		return domain.FieldError("mail", errors.New("name the SMTP server, the sender and the recipients"))
+	case t.URL != "" || t.Authorizes() || len(t.Headers) > 0 || t.CA+t.ClientCert != "":
+		return domain.FieldError("kind", errors.New("an endpoint of kind mail has its settings under mail, and takes no url, headers or credentials beside it"))
+	}
+	if refusal := domain.AsRefusal(s.Target.Mail.Normalize()); refusal != nil {
+		return domain.FieldError("mail."+refusal.Violations[0].Path, errors.New(refusal.Violations[0].Reason))
+	}
+	s.Settings.Origin = s.Target.Mail.Origin()
 	return nil
 }
 
@@ -75,7 +94,7 @@ func changedSecrets(old, now *transport.Target) (names []string) {
 		name    string
 		differs bool
 	}{
-		{"url", old.URL != now.URL}, {"secret", old.Secret != now.Secret}, {"bearer", old.Bearer != now.Bearer},
+		{"url", old.URL != now.URL || fmt.Sprint(old.Mail) != fmt.Sprint(now.Mail)}, {"secret", old.Secret != now.Secret}, {"bearer", old.Bearer != now.Bearer},
 		{"headers", fmt.Sprint(old.Headers) != fmt.Sprint(now.Headers)}, {"oauth2", fmt.Sprint(old.OAuth2) != fmt.Sprint(now.OAuth2)},
 		{"ca", old.CA != now.CA}, {"client_cert", old.ClientCert != now.ClientCert || old.ClientKey != now.ClientKey},
 	} {

@@ -116,7 +116,7 @@ func (h *Hub) tryChange(ctx context.Context, actor domain.Actor, name string, ch
 	if spec.Target.Secret = cmp.Or(spec.Target.Secret, old.Secret, transport.NewSecret()); spec.Target.Secret != old.Secret {
 		spec.Target.PreviousSecret = ""
 	}
-	if err := h.check(ctx, &spec, spec.Target.URL != old.URL || spec.Target.OAuth2 != old.OAuth2); err != nil {
+	if err := h.check(ctx, &spec, spec.Target.URL != old.URL || spec.Target.OAuth2 != old.OAuth2 || spec.Target.Mail != old.Mail); err != nil {
 		return err
 	}
 	var changedAt domain.Time

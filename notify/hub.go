@@ -33,6 +33,7 @@ type Options struct {
 	Network   transport.Network
 	Guard     transport.Guard
 	URLLimit  int
+	Tracer    transport.Tracer
 	Logger    *slog.Logger
 }
 

@@ -49,6 +49,9 @@ func (h *Hub) cloudEvent(o *occurrence) (*event.Event, error) {
 			e.SetExtension(name, value)
 		}
 	}
+	if o.message != nil && o.message.Trace != "" {
+		e.SetExtension(transport.TraceHeader, o.message.Trace)
+	}
 	if o.test {
 		e.SetExtension("test", true)
 	}

@@ -18,6 +18,7 @@ type endpointChange struct {
 	Headers     optional[map[string]string]   `json:"headers"`
 	Bearer      optional[string]              `json:"bearer"`
 	OAuth2      optional[transport.OAuth2]    `json:"oauth2"`
+	Mail        optional[transport.Mailbox]   `json:"mail"`
 	CAFile      optional[string]              `json:"ca_file"`
 	CA          optional[string]              `json:"ca"`
 	ClientCert  optional[string]              `json:"client_cert"`
@@ -124,6 +125,9 @@ func (c *endpointChange) applyToTarget(target *transport.Target) error {
 	c.ClientCert.applyTo(&target.ClientCert)
 	if c.ClientKey.applyTo(&target.ClientKey); c.OAuth2.given {
 		target.OAuth2 = c.OAuth2.value
+	}
+	if c.Mail.given {
+		target.Mail = c.Mail.value
 	}
 	if !c.CAFile.given {
 		return nil

@@ -1,4 +1,48 @@
 package api
 
+import (
+	"net/http"
+	"strings"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/handlers/metrics"
+	"github.com/waybill/waybill/handlers/outbox"
+	"github.com/waybill/waybill/handlers/queries"
+)
+
 // OperationOptions are what the routes for metrics and outboxes work with.
-type OperationOptions struct{}
+type OperationOptions struct {
+	Metrics  *metrics.Metrics
+	Outboxes []*outbox.Outbox
+}
+
+func (x *exchange) metrics() error {
+	text, err := x.Metrics.Text(x.ctx, x.caller)
+	if err != nil {
+		return err
+	}
+	return x.write(http.StatusOK, metrics.ContentType, text)
+}
+
+func (x *exchange) describeOutbox(o *outbox.Outbox) (queries.Outbox, error) {
+	shown, err := x.Queries.Outbox(x.ctx, o.Name)
+	shown.Table, shown.Trouble = o.Table.String(), o.Trouble()
+	return shown, err
+}
+
+func (x *exchange) listOutboxes() (err error) {
+	all := make([]queries.Outbox, len(x.Outboxes))
+	for i := 0; i < len(all) && err == nil; i++ {
+		all[i], err = x.describeOutbox(x.Outboxes[i])
+	}
+	return answerPage(x, all, err)
+}
+
+func (x *exchange) showOutbox() error {
+	for _, o := range x.Outboxes {
+		if strings.EqualFold(o.Name, x.part("name")) {
+			return x.answer(x.describeOutbox(o))
+		}
+	}
+	return domain.Refuse(domain.NotFound, "outbox_not_found", "there is no outbox %s", domain.Quote(x.part("name")))
+}

@@ -38,6 +38,7 @@ func (s *Server) routes() []route {
 		{"GET", "/schemas/*", anyone, noParams, (*exchange).schema},
 		{"GET", "/connector.json", anyone, noParams, (*exchange).connector},
 		{"GET", "/signing-key.pem", anyone, noParams, (*exchange).signingKey},
+		{"GET", "/metrics", reader, noParams, (*exchange).metrics},
 
 		{"POST", v1 + "/messages", known, withParams, (*exchange).send},
 		{"POST", v1 + "/queues/{queue}/messages", known, withParams, (*exchange).sendRaw},
@@ -71,6 +72,8 @@ func (s *Server) routes() []route {
 		{"PATCH", v1 + "/types/{type}", admin, noParams, (*exchange).tuneType},
 		{"GET", v1 + "/events", reader, withParams, (*exchange).listEvents},
 		{"GET", v1 + "/projections", reader, withParams, (*exchange).listProjections},
+		{"GET", v1 + "/outboxes", admin, withParams, (*exchange).listOutboxes},
+		{"GET", v1 + "/outboxes/{name}", admin, noParams, (*exchange).showOutbox},
 
 		{"GET", v1 + "/business-events", known, withParams, (*exchange).listBusinessEvents},
 		{"GET", v1 + "/business-events/{id}", known, noParams, (*exchange).showBusinessEvent},

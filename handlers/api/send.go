@@ -12,6 +12,7 @@ import (
 	"github.com/waybill/waybill/handlers/envelope"
 	"github.com/waybill/waybill/handlers/queries"
 	"github.com/waybill/waybill/handlers/signing"
+	"github.com/waybill/waybill/notify/transport"
 )
 
 const (
@@ -77,11 +78,12 @@ func (x *exchange) take(in intake) error {
 		return err
 	}
 	var sent commands.Batch
+	ctx := transport.InTrace(x.ctx, x.r.Header.Get(transport.TraceHeader))
 	if in.batch {
-		sent, err = x.Commands.SendBatch(x.ctx, x.caller, in.drafts)
+		sent, err = x.Commands.SendBatch(ctx, x.caller, in.drafts)
 	} else {
 		sent.Items = make([]commands.Receipt, 1)
-		sent.Items[0], err = x.Commands.Send(x.ctx, x.caller, &in.drafts[0])
+		sent.Items[0], err = x.Commands.Send(ctx, x.caller, &in.drafts[0])
 	}
 	if in.drafts = nil; err != nil {
 		return err

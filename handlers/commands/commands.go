@@ -12,6 +12,7 @@ import (
 	"github.com/waybill/waybill/eventstore"
 	"github.com/waybill/waybill/handlers/signing"
 	"github.com/waybill/waybill/notify"
+	"github.com/waybill/waybill/notify/transport"
 	"github.com/waybill/waybill/projections"
 )
 
@@ -25,7 +26,8 @@ type Commands struct {
 	// Doors are by type name.
 	Doors map[string]*Door
 	// Key is Waybill's own. It is nil unless a type is marked nonrepudiation.
-	Key *signing.Key
+	Key    *signing.Key
+	Tracer transport.Tracer
 }
 
 // Order is who asks for a change, and why.

@@ -2,12 +2,14 @@ package commands
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"math/rand/v2"
 	"strings"
 
 	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/notify/transport"
 	"github.com/waybill/waybill/schemas/contract"
 )
 
@@ -27,6 +29,8 @@ type Draft struct {
 	Addresses []string
 	// Signature is a detached JWS of the content.
 	Signature string
+	// Trace is a W3C traceparent. If it is empty, that of the send's context is taken.
+	Trace string
 }
 
 // longestHeader bounds each of the short texts that a sender puts on a message.
@@ -61,7 +65,7 @@ func (c *Commands) Prepare(caller *domain.Caller, d *Draft) (*Prepared, error) {
 			Source: trimmed(d.Source), Destination: trimmed(d.Destination), ExpiresAt: d.ExpiresAt,
 		},
 	}
-	p.fact.KeyGiven = p.fact.Key != ""
+	p.fact.KeyGiven, p.fact.Trace = p.fact.Key != "", transport.Traceparent(transport.InTrace(context.Background(), d.Trace))
 	if p.fact.Contract, err = def.Contract(d.Version); err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ func (c *Commands) PrepareFollowUp(parent *domain.Message, relation domain.Relat
 	}
 	p, err := c.Prepare(System, draft)
 	if err == nil {
-		p.fact.Origin = parent.Child(relation)
+		p.fact.Origin, p.fact.Trace = parent.Child(relation), parent.Trace
 	}
 	return p, err
 }
@@ -143,7 +143,7 @@ func (c *Commands) internal(messageType, queue string, parent *domain.Message, r
 	p := newPrepared(c.Definitions.Type(messageType), c.Definitions.Queue(queue))
 	p.fact = domain.MessageQueued{Type: messageType, Key: parent.Key, Header: domain.Header{
 		Process: parent.Process, Detail: parent.Detail, Source: parent.Source, Destination: parent.Destination,
-		KeyGiven: true, Origin: parent.Child(relation),
+		KeyGiven: true, Trace: parent.Trace, Origin: parent.Child(relation),
 	}}
 	return p
 }

@@ -1,12 +1,15 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/google/uuid"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/notify/transport"
 	"github.com/waybill/waybill/projections"
 )
 
@@ -113,14 +116,21 @@ type send struct {
 }
 
 func (s *send) submit(ctx context.Context) error {
-	if err := s.commands.Writer.Submit(ctx, s); err != nil {
+	ctx, end := s.commands.Tracer.Start(ctx, "accept", trace.SpanKindProducer, "messaging.destination.name", s.messages[0].queue.Name)
+	traceparent := transport.Traceparent(ctx)
+	for _, p := range s.messages {
+		p.fact.Trace = cmp.Or(p.fact.Trace, traceparent)
+	}
+	if err := cmp.Or(s.commands.Writer.Submit(ctx, s), s.full); err != nil {
+		end("refused")
 		return err
 	}
+	end("")
 	for i, m := range s.signed {
 		// The message is on disk, so nothing here may fail the send. Its receipt can be fetched later.
 		s.receipts[i].Receipt, _ = s.commands.Key.Receipt(s.commands.Store.Source(), &m)
 	}
-	return s.full
+	return nil
 }
 
 func (s *send) Size() (size int) {

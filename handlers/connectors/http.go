@@ -72,7 +72,7 @@ func (c *Call) cloudEvent() *event.Event {
 	e.SetTime(c.Message.CreatedAt.Std())
 	e.SetDataContentType(c.ContentType)
 	e.DataEncoded = c.Content
-	for _, a := range append(c.attributes(), attribute{"partitionkey", c.Message.Key}) {
+	for _, a := range append(c.attributes(), attribute{"partitionkey", c.Message.Key}, attribute{transport.TraceHeader, c.Message.Trace}) {
 		if a.value != "" {
 			e.SetExtension(strings.ReplaceAll(a.name, "_", ""), a.value)
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/notify/transport"
 )
 
 // Program is Exec for a handler: it also takes batches, and follow-ups.
@@ -21,7 +22,7 @@ func (p Program) Handle(ctx context.Context, call *Call) Reply {
 	}
 	defer os.RemoveAll(dir)
 	program, input, emitted := *p.Exec, *call, filepath.Join(dir, "emit.jsonl")
-	program.Env = append(slices.Clone(program.Env), "WAYBILL_EMIT="+emitted)
+	program.Env = append(slices.Clone(program.Env), "WAYBILL_EMIT="+emitted, "TRACEPARENT="+transport.Traceparent(ctx))
 	if call.Batch != nil {
 		lines, err := call.joinBatch("\n")
 		if err != nil {

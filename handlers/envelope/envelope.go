@@ -230,3 +230,16 @@ func (e *reader) dynamicsCall(d *commands.Draft) error {
 	}
 	return typeContent(d, "_messageContent", kind)
 }
+
+// SetContent gives a draft content that may have been stored as JSON: there a string stands for its text, as in a send object.
+func SetContent(d *commands.Draft, data []byte) error {
+	if d.Content = data; jsontext.Value(data).Kind() != '"' || !json.Valid(data) {
+		return nil
+	}
+	return read(data, func(e *reader) (err error) {
+		if d.Content, _, err = e.value("content"); err != nil {
+			return err
+		}
+		return typeContent(d, "content", '"')
+	})
+}

@@ -24,6 +24,7 @@ func FromNames(value func(name string) string) (d commands.Draft, err error) {
 	if company := value("company"); d.Destination.Company == "" && d.Source.Company != company {
 		d.Source.Company, d.Destination.Company = cmp.Or(d.Source.Company, company), company
 	}
+	d.Trace = value("traceparent")
 	if addresses := value("addresses"); addresses != "" {
 		d.Addresses = strings.Split(strings.ReplaceAll(addresses, " ", ""), ",")
 	}

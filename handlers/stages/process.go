@@ -18,7 +18,7 @@ func (r *Runner) process(ctx context.Context, work *Work) []Result {
 			end++
 		}
 		stretch := work.Messages[start:end]
-		reply := within(ctx, r.Definitions.Policy(first.Queue, first.Type, stage), func(ctx context.Context) connectors.Reply { return r.handle(ctx, work, stretch) })
+		reply := r.within(ctx, string(stage), first, r.Definitions.Policy(first.Queue, first.Type, stage), func(ctx context.Context) connectors.Reply { return r.handle(ctx, work, stretch) })
 		if reply.Verdict != domain.Succeeded {
 			culprit := max(len(reply.Each)-1, 0)
 			return r.fail(work, stage, start+culprit, reply.of(culprit))

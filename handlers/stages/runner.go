@@ -9,9 +9,12 @@ import (
 	"fmt"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/handlers/commands"
 	"github.com/waybill/waybill/handlers/connectors"
+	"github.com/waybill/waybill/notify/transport"
 	"github.com/waybill/waybill/schemas/contract"
 )
 
@@ -103,8 +106,10 @@ func (c *called) outcome(stage domain.Stage) domain.Outcome {
 	return outcome
 }
 
-// within runs something for at most a policy's timeout.
-func within(ctx context.Context, policy domain.Policy, run func(context.Context) connectors.Reply) called {
+// within runs a step for a message, in its trace and for at most a policy's timeout.
+func (r *Runner) within(ctx context.Context, step string, m *domain.Message, policy domain.Policy, run func(context.Context) connectors.Reply) called {
+	ctx, end := r.Tracer.Start(transport.InTrace(ctx, m.Trace), step, trace.SpanKindConsumer,
+		"messaging.destination.name", m.Queue, "messaging.message.id", string(m.ID), "waybill.type", m.Type)
 	limited, cancel := context.WithTimeout(ctx, policy.Timeout)
 	defer cancel()
 	began := time.Now()
@@ -115,6 +120,11 @@ func within(ctx context.Context, policy domain.Policy, run func(context.Context)
 		reply.Verdict, reply.Error = domain.Interrupted, "the server shut down before the handler finished"
 	case limited.Err() != nil && reply.Verdict != domain.Down:
 		reply.Verdict, reply.Error = domain.TimedOut, fmt.Sprintf("timeout: the handler did not finish within %s", domain.Duration(policy.Timeout))
+	}
+	if reply.Verdict == domain.Succeeded {
+		end("")
+	} else {
+		end("the attempt failed")
 	}
 	return called{reply, time.Since(began)}
 }

@@ -14,7 +14,7 @@ func (r *Runner) transform(ctx context.Context, work *Work) (results []Result) {
 		if r.Definitions.Type(m.Type).StageFor(m) != stage {
 			continue
 		}
-		reply := within(ctx, r.Definitions.Policy(m.Queue, m.Type, stage), func(ctx context.Context) connectors.Reply { return r.transformOne(ctx, work, m) })
+		reply := r.within(ctx, string(stage), m, r.Definitions.Policy(m.Queue, m.Type, stage), func(ctx context.Context) connectors.Reply { return r.transformOne(ctx, work, m) })
 		if reply.Verdict != domain.Succeeded {
 			return r.fail(work, stage, i, reply)
 		}

@@ -40,7 +40,7 @@ func (r *Runner) transmit(ctx context.Context, work *Work) Result {
 	for i, line := range due {
 		sending.Go(func() {
 			own := &result.Lines[i]
-			reply := within(ctx, r.Definitions.LinePolicy(m, line.Address), func(ctx context.Context) (reply connectors.Reply) {
+			reply := r.within(ctx, "transmit "+line.Address, m, r.Definitions.LinePolicy(m, line.Address), func(ctx context.Context) (reply connectors.Reply) {
 				reply, own.FollowUp = r.sendLine(ctx, work, m, &line)
 				return reply
 			})

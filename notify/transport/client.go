@@ -50,6 +50,8 @@ type Request struct {
 	ID     string
 	Header http.Header
 	Body   []byte
+	// Trace is the traceparent of what the request tells of.
+	Trace string
 	// ReplyLimit is the most of the answer that is read.
 	ReplyLimit int
 }
@@ -113,6 +115,9 @@ func (c *Client) Send(ctx context.Context, r Request) (*Response, error) {
 		request.ContentLength = int64(len(r.Body))
 	}
 	maps.Copy(request.Header, r.Header)
+	if traceparent := Traceparent(ctx); traceparent != "" {
+		request.Header.Set(TraceHeader, traceparent)
+	}
 	token, err := c.authorize(request)
 	if err != nil {
 		return nil, c.failure(ctx, err)

@@ -113,6 +113,9 @@ func (g *Guard) Check(ctx context.Context, network Network, t *Target) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 	urls := map[string]string{"url": t.URL}
+	if t.Mail != nil {
+		urls = map[string]string{"mail.host": t.Mail.asURL().String()}
+	}
 	if t.OAuth2 != nil {
 		urls["oauth2.token_url"] = t.OAuth2.TokenURL
 	}

@@ -40,6 +40,8 @@ type Target struct {
 	CA         string `json:"ca,omitempty"`
 	ClientCert string `json:"client_cert,omitempty"`
 	ClientKey  string `json:"client_key,omitempty"`
+	// Mail takes the place of all the rest, for an endpoint of kind mail.
+	Mail *Mailbox `json:"mail,omitempty"`
 }
 
 // OAuth2 gets a bearer token with client credentials.

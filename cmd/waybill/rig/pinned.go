@@ -18,6 +18,7 @@ import (
 	_ "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	_ "github.com/stretchr/testify/assert"
 	_ "github.com/wneessen/go-mail"
+	_ "go.opentelemetry.io/proto/otlp/collector/trace/v1"
 	_ "go.uber.org/goleak"
 	_ "golang.org/x/net/html"
 	_ "golang.org/x/time/rate"

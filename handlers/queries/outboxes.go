@@ -1,0 +1,59 @@
+package queries
+
+import (
+	"context"
+	"slices"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore"
+)
+
+// Outbox says how far an application's table has been read.
+type Outbox struct {
+	Name    string           `json:"name"`
+	Table   string           `json:"table"`
+	Through domain.OutboxRow `json:"through"`
+	Taken   int64            `json:"taken"`
+	Refused int64            `json:"refused"`
+	// Trouble says why the node that answers cannot read it at present.
+	Trouble string `json:"trouble"`
+	// RefusedRows are the latest, newest first. The log has all, as outbox.refused.
+	RefusedRows []RefusedRow `json:"refused_rows"`
+}
+
+// RefusedRow is a row that was set aside. It is still in the table.
+type RefusedRow struct {
+	domain.OutboxRow
+	UUID  string      `json:"uuid"`
+	Time  domain.Time `json:"time"`
+	Code  string      `json:"code"`
+	Error string      `json:"error"`
+}
+
+// Outbox returns what the log says about an outbox.
+func (q *Queries) Outbox(ctx context.Context, name string) (Outbox, error) {
+	return read(ctx, q, func(s *snapshot) (Outbox, error) {
+		state := s.view.Outbox(name)
+		shown := Outbox{Name: name, Through: state.Through, Taken: state.Taken, Refused: state.Refused, RefusedRows: []RefusedRow{}}
+		records, err := eventstore.RecordsAt(s.r, state.Refusals...)
+		if err != nil {
+			return shown, err
+		}
+		var ids []domain.BodyID
+		for position := range records {
+			ids = append(ids, domain.BodyAt(position, domain.ErrorSlot))
+		}
+		texts, err := eventstore.Bodies(s.r, ids...)
+		for _, position := range slices.Backward(state.Refusals) {
+			if records[position] == nil {
+				continue
+			}
+			if e, _ := records[position].Decode(); e != nil {
+				if fact, is := e.Fact.(*domain.OutboxRefused); is {
+					shown.RefusedRows = append(shown.RefusedRows, RefusedRow{fact.OutboxRow, fact.UUID, e.Time, fact.Code, string(texts[domain.BodyAt(position, domain.ErrorSlot)])})
+				}
+			}
+		}
+		return shown, err
+	})
+}

@@ -1,0 +1,77 @@
+package notify
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cloudevents/sdk-go/v2/event"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/notify/transport"
+)
+
+// sendLetter mails a business event: what matters as text, and the whole of it attached.
+func (c *connection) sendLetter(ctx context.Context, request transport.Request) *domain.Reply {
+	letter, err := letterOf(request)
+	if err != nil {
+		return &domain.Reply{NotSent: true, Error: "the mail cannot be built: " + err.Error()}
+	}
+	if failure, failed := errors.AsType[*transport.MailError](c.mailbox.Send(ctx, c.hub.Network, c.guard, letter)); failed {
+		return &domain.Reply{Status: failure.Code, Mail: true, Error: domain.Printable(failure.Error(), keptReply)}
+	}
+	return &domain.Reply{Status: 250, Mail: true}
+}
+
+// unsaid are the fields that are there for programs.
+var unsaid = []string{
+	"BusinessEventId", "ControlNumber", "EventId", "EventTime", "MajorVersion", "MinorVersion", "MessageQueueType", "MessageQueueTypeLabel",
+	"MessageContent", "MessageContentOmitted", "MessageInfolog", "MessageProcessorMessagePageUrl",
+}
+
+func letterOf(request transport.Request) (*transport.Letter, error) {
+	events, _, err := transport.Decode(request.Header, request.Body)
+	if err != nil {
+		return nil, err
+	}
+	e := events[0]
+	entry, err := FindBusinessEvent(e.Type())
+	if err != nil {
+		return nil, err
+	}
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(e.Data(), &fields); err != nil {
+		return nil, err
+	}
+	value := func(name string) string {
+		text := string(fields[name])
+		_ = json.Unmarshal(fields[name], &text) // a number stays as it is
+		return text
+	}
+	subject := entry.Name + ": " + e.Subject()
+	if e.Type() == domain.MessageProcessedEvent {
+		subject = value("MessageProcessingResult") + ": " + value("MessageTypeLabel") + " " + value("MessageKey")
+	}
+	var text strings.Builder
+	for _, paragraph := range []string{subject, value("MessageInfolog"), value("MessageProcessorMessagePageUrl")} {
+		if paragraph != "" {
+			text.WriteString(paragraph + "\n\n")
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if value(name) != "" && !slices.Contains(unsaid, name) && !strings.HasSuffix(name, "Label") {
+			fmt.Fprintf(&text, "%s: %s\n", name, value(name))
+		}
+	}
+	if e.Extensions()["test"] != nil {
+		subject = "(test) " + subject
+	}
+	return &transport.Letter{
+		ID: request.ID, Subject: "[Waybill] " + subject, Text: text.String(),
+		Attachment: request.Body, AttachmentName: "event.json", AttachmentType: event.ApplicationCloudEventsJSON,
+	}, nil
+}
