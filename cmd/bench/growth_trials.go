@@ -1,0 +1,174 @@
+package main
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/waybill/waybill"
+	"github.com/waybill/waybill/handlers/queries"
+)
+
+const (
+	brokenType, slowType = "Broken", "Slow"
+	nodeTasks            = 16
+)
+
+// withTrouble adds a type that always fails, and one that takes 20 ms.
+func withTrouble(config waybill.Config, failed func()) waybill.Config {
+	config.Types[brokenType] = waybill.Type{Queues: []string{queueName}, Handler: waybill.Func(func(context.Context, *waybill.Message) error {
+		failed()
+		return waybill.Permanent(errors.New("the order is locked"))
+	})}
+	config.Types[slowType] = waybill.Type{Queues: []string{queueName}, Handler: waybill.Func(func(context.Context, *waybill.Message) error {
+		time.Sleep(20 * time.Millisecond)
+		return nil
+	})}
+	return config
+}
+
+// typed sends as another type.
+type typed struct {
+	*waybillSystem
+	name string
+}
+
+func (t typed) send(ctx context.Context, contents [][]byte) error {
+	return t.sendAs(ctx, t.name, contents)
+}
+
+func blockedMessage(n int) []byte { return content(n, fmt.Sprintf("B%07d", n)) }
+
+// fail leaves so many keys blocked by a Failed message.
+func fail(ctx context.Context, t *trial, count int) error {
+	failed := newTally(count)
+	node, err := openWaybill(ctx, withTrouble(waybillConfig(t, func() {}), failed.add), true)
+	if err != nil {
+		return err
+	}
+	defer node.close()
+	if err := inBatches(ctx, typed{node, brokenType}, count, 500, blockedMessage); err != nil {
+		return err
+	}
+	return failed.await(ctx, func(ctx context.Context, count int) (bool, error) {
+		queue, err := get[queries.Queue](ctx, node, "queues/"+queueName)
+		return err == nil && queue.Counts.Failed >= int64(count), err
+	})
+}
+
+// fill leaves a backlog. What is in its way is older, and so would be met first.
+func fill(ctx context.Context, t *trial) (figures, error) {
+	if t.Blocked > 0 {
+		if err := fail(ctx, t, t.Blocked); err != nil {
+			return nil, err
+		}
+	}
+	node, err := openWaybill(ctx, withTrouble(waybillConfig(t, nil), nil), false)
+	if err != nil {
+		return nil, err
+	}
+	defer node.close()
+	return figures{}, errors.Join(
+		inBatches(ctx, node, t.Blocked, 5000, blockedMessage),
+		inBatches(ctx, typed{node, slowType}, t.Depth, 5000, func(n int) []byte { return content(n, "DEEP") }),
+		inBatches(ctx, node, t.Count, 5000, message),
+	)
+}
+
+func drain(ctx context.Context, t *trial) (figures, error) {
+	handled, began := newTally(t.Count), time.Now()
+	node, err := openWaybill(ctx, withTrouble(waybillConfig(t, handled.add), nil), true)
+	if err != nil {
+		return nil, err
+	}
+	defer node.close()
+	err = handled.await(ctx, node.recorded)
+	return figures{"figure": float64(t.Count) / time.Since(began).Seconds()}, err
+}
+
+// queryTimes adds a few failures, as the rare value, and asks each query 40 times.
+func queryTimes(ctx context.Context, t *trial) (figures, error) {
+	if err := fail(ctx, t, 3); err != nil {
+		return nil, err
+	}
+	node, err := openWaybill(ctx, withTrouble(waybillConfig(t, func() {}), func() {}), true)
+	if err != nil {
+		return nil, err
+	}
+	defer node.close()
+	result, later := figures{}, time.Now().Add(time.Hour).UTC().Format(time.RFC3339)
+	for _, query := range []string{
+		"", "order=asc", "state=Processed", "state=Failed", "state=Canceled", "type=Broken", "type=Report", "key=P0000007", "company=NONE",
+		"queue=Orders&state=Failed", "type=Report&state=Failed", "stage=transmit", "error=the+order+is+locked", "trashed=true",
+		"since=" + later, "until=2020-01-01", "updated_since=" + later,
+		"q=floor", "q=floor&order=asc", "q=P0000007", "q=%22floor+P0000007%22", "q=nowhere", "q=floor&state=Failed", "q=floor&type=Broken",
+	} {
+		times := make([]float64, 40)
+		for i := range times {
+			began := time.Now()
+			if _, err := get[queries.MessageList](ctx, node, "messages?"+query); err != nil {
+				return nil, err
+			}
+			times[i] = time.Since(began).Seconds() * 1000
+		}
+		result["GET messages?"+strings.Replace(query, later, "(soon)", 1)] = quantile(times, 0.95)
+	}
+	if !strings.HasPrefix(t.Store, "postgres") {
+		return result, nil
+	}
+	db, err := sql.Open("pgx", t.Store)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	var size float64
+	err = db.QueryRowContext(ctx, "SELECT sum(pg_total_relation_size(format('%I.%I', schemaname, tablename))) FROM pg_tables WHERE schemaname = current_schema()").Scan(&size)
+	result["bytes"] = size
+	return result, err
+}
+
+// oneOfSeveral works on a backlog until all nodes together have drained it.
+func oneOfSeveral(ctx context.Context, t *trial) (figures, error) {
+	config := waybillConfig(t, func() { time.Sleep(20 * time.Millisecond) })
+	config.Queues[queueName] = waybill.Queue{Tasks: 3 * nodeTasks, NodeTasks: nodeTasks, BundleSize: *bundleSize, Search: new(false), Key: []string{"order"}}
+	seconds := func() float64 { return float64(time.Now().UnixMicro()) / 1e6 }
+	began := seconds()
+	node, err := openWaybill(ctx, config, true)
+	if err != nil {
+		return nil, err
+	}
+	defer node.close()
+	for {
+		if done, err := node.recorded(ctx, t.Count); done || err != nil {
+			return figures{"began": began, "ended": seconds()}, err
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+}
+
+// idle measures a server that has an endpoint and nothing to do, as a share of one core.
+func idle(ctx context.Context, t *trial) (figures, error) {
+	const rest = 30 * time.Second
+	config := waybillConfig(t, func() {})
+	config.Listen = "127.0.0.1:0"
+	config.Endpoints = map[string]waybill.Endpoint{"sink": {Target: waybill.Target{URL: "http://127.0.0.1:1/"}}}
+	node, err := openWaybill(ctx, config, false)
+	if err != nil {
+		return nil, err
+	}
+	defer node.close()
+	go node.ListenAndServe(ctx) //nolint:errcheck // the port is free
+	used := func() time.Duration {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it cannot fail for this process
+		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	time.Sleep(2 * time.Second)
+	before := used()
+	time.Sleep(rest)
+	return figures{"figure": 100 * float64(used()-before) / float64(rest)}, nil
+}

@@ -1,0 +1,59 @@
+// Command bench measures Waybill beside River and watermill-sql, and as its work grows.
+// It is a module of its own, so that the peers stay out of Waybill's dependencies.
+//
+//	go run -C cmd/bench . [flags] [compare] [growth]
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"regexp"
+	"runtime"
+	"slices"
+)
+
+var (
+	rounds     = flag.Int("rounds", 3, "how often each comparison runs")
+	only       = flag.String("only", "", "run only the rows whose name matches this regular expression")
+	large      = flag.Int("large", 1_000_000, "the messages of a large backlog; a small one has a tenth")
+	tasks      = flag.Int("tasks", 1024, "Waybill's tasks")
+	bundleSize = flag.Int("bundle-size", 10, "Waybill's bundle_size")
+	profile    = flag.String("profile", "", "write each trial's CPU profile to this file")
+	asTrial    = flag.String("trial", "", "run one trial, given as JSON; the benchmark calls itself so")
+)
+
+func main() {
+	log.SetFlags(0)
+	flag.Parse()
+	if err := run(flag.Args()); err != nil {
+		log.Fatal("bench: ", err)
+	}
+}
+
+func run(parts []string) error {
+	if *asTrial != "" {
+		return serveTrial(*asTrial)
+	}
+	wanted, err := regexp.Compile(*only)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(parts, func(part string) bool { return part != "compare" && part != "growth" }); i >= 0 {
+		return fmt.Errorf("%q is neither compare nor growth", parts[i])
+	}
+	b := &bench{wanted: wanted}
+	if b.dir, err = os.MkdirTemp("", "waybill-bench-"); err != nil {
+		return err
+	}
+	defer b.close()
+	fmt.Printf("%s/%s, %d cores, %s; tasks %d, bundle_size %d\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), *tasks, *bundleSize)
+	if len(parts) == 0 || slices.Contains(parts, "compare") {
+		b.compare()
+	}
+	if len(parts) == 0 || slices.Contains(parts, "growth") {
+		b.growth()
+	}
+	return b.err
+}
