@@ -27,6 +27,8 @@ type Bundle struct {
 	StartedAt     Time
 	FinishedAt    Time
 	StreamVersion int64
+	// Later are the positions of its events after the claim, which no index of the log finds.
+	Later []int64
 }
 
 // Run is consecutive messages of one lane.
@@ -36,6 +38,14 @@ type Run struct {
 	Lane Lane `json:"lane,omitempty"`
 	// Released are the messages that were handed back unstarted.
 	Released []int64 `json:"released,omitempty"`
+}
+
+// Messages lists all that the bundle claimed.
+func (b *Bundle) Messages() (seqs []int64) {
+	for _, run := range b.Runs {
+		seqs = append(seqs, run.Messages...)
+	}
+	return seqs
 }
 
 // Held yields each message that was not handed back, with its run's index, in
@@ -83,7 +93,9 @@ type BundleFact interface {
 // Apply folds one event of the bundle's stream into it, and returns the lanes that it frees.
 func (b *Bundle) Apply(e *Event, fact BundleFact) []Lane {
 	freed := fact.applyToBundle(b, e)
-	b.StreamVersion = e.Version
+	if b.StreamVersion = e.Version; e.Position != int64(b.ID) {
+		b.Later = append(slices.Clip(b.Later), e.Position)
+	}
 	return freed
 }
 

@@ -1,11 +1,12 @@
 package domain
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
+
+	"github.com/go-json-experiment/json"
 )
 
 // Actor names who caused an event: token:NAME, user:EMAIL, local or system.
@@ -49,7 +50,7 @@ var factTypes = indexFacts(
 	&MessageTrashed{}, &MessageRestored{}, &MessageTransformed{}, &MessageHandled{}, &MessageTransmitted{}, &MessageReplayed{},
 	&BundleClaimed{}, &BundleReleased{}, &BundleFinished{}, &BundleAbandoned{},
 	&QueueOrdered{}, &QueuePaused{}, &QueueResumed{}, &QueueTuned{},
-	&QueueFull{}, &QueueRelieved{}, &QueueStalled{}, &QueueFlowing{}, &QueueRunStarted{}, &QueueRunFinished{}, &JobTicked{},
+	&QueueFull{}, &QueueRelieved{}, &QueueStalled{}, &QueueFlowing{}, &QueueRunStarted{}, &QueueRunFinished{}, &JobTicked{}, &QueuePurged{},
 	&OutboxRead{}, &OutboxRefused{},
 	&TypeTuned{}, &HandlerDown{}, &HandlerProbed{}, &HandlerRecovered{},
 	&EndpointCreated{}, &EndpointChanged{}, &EndpointDeleted{}, &EndpointPaused{}, &EndpointResumed{},

@@ -52,6 +52,9 @@ type QueueState struct {
 	Bundles  int    `json:"bundles,omitempty"`
 	Added    int64  `json:"added"`
 	Inflow   Inflow `json:"inflow"`
+	// Purged counts the messages that retention has taken, and LastPurge is the position of its latest event.
+	Purged    int64 `json:"purged,omitempty"`
+	LastPurge int64 `json:"last_purge,omitempty"`
 }
 
 // Record puts a fact on the queue's stream.

@@ -19,14 +19,10 @@ func Bodies(r sqldb.Reader, ids ...domain.BodyID) (map[domain.BodyID][]byte, err
 	if len(wanted) == 0 {
 		return bodies, nil
 	}
-	where := sqldb.In(sqldb.NewWhere(r), "id", wanted)
-	return bodies, r.Query(sqldb.Statement{SQL: "SELECT id, data FROM bodies" + where.String(), Args: where.Args, Each: func(row sqldb.Row) error {
-		var id domain.BodyID
-		var data []byte
-		err := row.Scan(&id, &data)
+	return bodies, eachBody(r, sqldb.In(sqldb.NewWhere(r), "id", wanted), func(id domain.BodyID, data []byte) error {
 		bodies[id] = data
-		return err
-	}})
+		return nil
+	})
 }
 
 func addBodies(rows *sqldb.Rows, e *domain.Event) {
@@ -46,4 +42,21 @@ func notNil(data []byte) []byte {
 		return []byte{}
 	}
 	return data
+}
+
+// BodiesBetween calls each with the bodies of the events from one position and before another, in their order.
+func BodiesBetween(r sqldb.Reader, from, to int64, each func(domain.BodyID, []byte) error) error {
+	return eachBody(r, sqldb.NewWhere(r).And("id >= ? AND id < ?", int64(domain.BodyAt(from, 0)), int64(domain.BodyAt(to, 0))), each)
+}
+
+// eachBody holds one body at a time.
+func eachBody(r sqldb.Reader, where *sqldb.Where, each func(domain.BodyID, []byte) error) error {
+	return r.Query(sqldb.Statement{SQL: "SELECT id, data FROM bodies" + where.String() + "ORDER BY id", Args: where.Args, Each: func(row sqldb.Row) error {
+		var id int64
+		var data []byte
+		if err := row.Scan(&id, &data); err != nil {
+			return err
+		}
+		return each(domain.BodyID(id), data)
+	}})
 }

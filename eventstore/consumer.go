@@ -32,6 +32,8 @@ type Consumer struct {
 	Types []string
 	// Tables hold the view, and nothing else.
 	Tables []string
+	// Clear empties the Tables, if there is a faster way than to delete their rows.
+	Clear func(sqldb.Tx)
 	// Prepare does the reading and computing for a page of events, and returns the writes,
 	// which are committed together with the checkpoint. It must not call the network.
 	Prepare func(ctx context.Context, page []Mention) (write func(sqldb.Tx) error, err error)
@@ -103,7 +105,9 @@ func (p *pager) handle(msg *message.Message) error {
 		return nil
 	}
 	err := p.commit(msg.Context(), event.Position)
-	if err != nil && !errors.Is(err, sqldb.ErrOutage) && msg.Context().Err() == nil {
+	if err == nil {
+		p.page = nil
+	} else if !errors.Is(err, sqldb.ErrOutage) && msg.Context().Err() == nil {
 		p.store.logger.Error("a trailing view could not take a page of events, and will try again", "view", p.consumer.Name, "error", err)
 	}
 	return err
@@ -115,13 +119,5 @@ func (p *pager) commit(ctx context.Context, through int64) (err error) {
 	if err != nil {
 		return err
 	}
-	return p.store.Write(ctx, func(tx sqldb.Tx) error {
-		moved, err := sqldb.First(tx, sqldb.Value[int64],
-			"UPDATE checkpoints SET position = $1 WHERE name = $2 AND position = $3 RETURNING 1", through, p.consumer.Name, p.after)
-		if err != nil || moved == 0 {
-			// Another node was faster, or the view is being rebuilt.
-			return err
-		}
-		return write(tx)
-	})
+	return p.store.commitPage(ctx, p.consumer.Name, p.after, through, write)
 }

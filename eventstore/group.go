@@ -65,6 +65,9 @@ type Group[V View] struct {
 	head           Head
 	events, bodies *sqldb.Rows
 	err            error
+	// kept has the group's events, if keep is set.
+	keep bool
+	kept []*domain.Event
 }
 
 // Next returns the position that the next event will have.
@@ -87,6 +90,9 @@ func (g *Group[V]) Append(actor domain.Actor, change domain.Change) {
 	record.addTo(g.events)
 	addBodies(g.bodies, e)
 	g.head.Position, g.head.Hash = e.Position, record.Hash
+	if g.keep {
+		g.kept = append(g.kept, e)
+	}
 	g.err = g.View.Apply(e)
 }
 

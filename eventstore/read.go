@@ -18,6 +18,11 @@ func RecordsAfter(r sqldb.Reader, position int64, limit int) ([]*Record, error) 
 	return Records(r, sqldb.NewWhere(r).And("position > ?", position), limit)
 }
 
+// RecordsBetween returns the events from one position and before another.
+func RecordsBetween(r sqldb.Reader, from, to int64) ([]*Record, error) {
+	return Records(r, sqldb.NewWhere(r).And("position >= ? AND position < ?", from, to), int(to-from))
+}
+
 // RecordsAt returns the events at some positions.
 func RecordsAt(r sqldb.Reader, positions ...int64) (map[int64]*Record, error) {
 	records, err := Records(r, sqldb.In(sqldb.NewWhere(r), "position", positions), len(positions))

@@ -33,7 +33,7 @@ func (r *Record) addTo(rows *sqldb.Rows) {
 }
 
 func (r *Record) fields() []any {
-	return []any{&r.Position, &r.Stream, &r.Version, &r.Type, &r.Schema, &r.Queue, &r.Message, &r.Actor, &r.Time, &r.Data, &r.Hash}
+	return []any{&r.Position, &r.Stream, &r.Version, &r.Type, &r.Schema, &r.Queue, &r.Message, (*string)(&r.Actor), (*int64)(&r.Time), &r.Data, &r.Hash}
 }
 
 func scanRecord(row sqldb.Row) (*Record, error) {

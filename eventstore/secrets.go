@@ -28,3 +28,8 @@ func (s *Store) EnsureSecret(ctx context.Context, name string, fresh []byte) (va
 	})
 	return value, err
 }
+
+// SecretNames lists the secrets.
+func SecretNames(r sqldb.Reader) ([]string, error) {
+	return sqldb.Select(r, sqldb.Value[string], "SELECT name FROM secrets ORDER BY name")
+}

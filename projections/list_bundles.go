@@ -69,9 +69,7 @@ type Member struct {
 func Members(r sqldb.Reader, bundles []*domain.Bundle) ([][]Member, error) {
 	var seqs []int64
 	for _, b := range bundles {
-		for _, run := range b.Runs {
-			seqs = append(seqs, run.Messages...)
-		}
+		seqs = append(seqs, b.Messages()...)
 	}
 	messages, err := Messages(r, seqs...)
 	if err != nil {

@@ -21,6 +21,14 @@ type EventFilter struct {
 
 // ListEvents returns the first events that pass a filter.
 func ListEvents(r sqldb.Reader, f EventFilter, limit int) ([]*eventstore.Record, error) {
+	where, err := f.where(r)
+	if err != nil {
+		return nil, err
+	}
+	return eventstore.Records(r, where, limit)
+}
+
+func (f EventFilter) where(r sqldb.Reader) (*sqldb.Where, error) {
 	where := sqldb.NewWhere(r).And("position > ?", f.After)
 	if f.Before != 0 {
 		where.And("position < ?", f.Before)
@@ -40,8 +48,5 @@ func ListEvents(r sqldb.Reader, f EventFilter, limit int) ([]*eventstore.Record,
 	if f.Actor != "" {
 		where.And("actor = ?", f.Actor)
 	}
-	if err := narrowByTime(r, where, "position", f.Since, f.Until); err != nil {
-		return nil, err
-	}
-	return eventstore.Records(r, where, limit)
+	return where, narrowByTime(r, where, "position", f.Since, f.Until)
 }

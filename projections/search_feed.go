@@ -1,7 +1,9 @@
 package projections
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/waybill/waybill/domain"
@@ -23,29 +25,39 @@ var searchedEvents = []string{
 	(*domain.MessageCanceled)(nil).EventType(), (*domain.MessageRequeued)(nil).EventType(), (*domain.MessageForced)(nil).EventType(),
 }
 
+var purgeEvent = (*domain.QueuePurged)(nil).EventType()
+
 // readAtOnce bounds the bytes of content that are in memory while words are taken from them.
 const readAtOnce = 4 << 20
 
 // SearchFeed is the consumer that keeps the search index. A message's words are those of
 // its id, type, key, company, detail and present content, and if it is Failed or Canceled of its error.
 func SearchFeed(store *eventstore.Store, defs *domain.Definitions) eventstore.Consumer {
-	return eventstore.Consumer{Name: SearchView, Types: searchedEvents, Tables: []string{"search"}, Prepare: func(ctx context.Context, page []eventstore.Mention) (func(sqldb.Tx) error, error) {
-		var seqs, again []int64
+	prepare := func(ctx context.Context, page []eventstore.Mention) (func(sqldb.Tx) error, error) {
+		var seqs, stale []int64
 		for _, event := range page {
-			if q := defs.Queue(event.Queue); slices.Contains(searchedEvents, event.Type) && (q == nil || q.Search) {
+			if event.Type == purgeEvent {
+				// One that cannot be decoded is for verify to name; it must not stop the index.
+				if purge, err := domain.DecodePurge(event.Data); err == nil {
+					stale = slices.AppendSeq(stale, purge.Messages.All())
+				}
+			} else if q := defs.Queue(event.Queue); slices.Contains(searchedEvents, event.Type) && (q == nil || q.Search) {
 				if seqs = append(seqs, event.Message); event.Position != event.Message {
-					again = append(again, event.Message)
+					stale = append(stale, event.Message)
 				}
 			}
 		}
 		slices.Sort(seqs)
 		entries, err := searchEntries(store.Reader(ctx), slices.Compact(seqs))
 		return func(tx sqldb.Tx) error {
-			search.Remove(tx, again)
+			search.Remove(tx, stale)
 			search.Add(tx, entries)
 			return nil
 		}, err
-	}}
+	}
+	return eventstore.Consumer{
+		Name: SearchView, Types: append([]string{purgeEvent}, searchedEvents...), Tables: []string{"search"}, Clear: search.Clear, Prepare: prepare,
+	}
 }
 
 // SearchCovers reports whether the index has taken in the log up to a position.
@@ -56,14 +68,19 @@ func SearchCovers(r sqldb.Reader, position int64) (bool, error) {
 
 func searchEntries(r sqldb.Reader, seqs []int64) (entries []search.Entry, err error) {
 	found, err := Messages(r, seqs...)
+	if err != nil {
+		return nil, err
+	}
+	return entriesOf(r, slices.SortedFunc(maps.Values(found), func(a, b *domain.Message) int { return cmp.Compare(a.Seq, b.Seq) }))
+}
+
+func entriesOf(r sqldb.Reader, messages []*domain.Message) (entries []search.Entry, err error) {
 	var batch []*domain.Message
 	var ids []domain.BodyID
 	size := 0
-	for i, seq := range seqs {
-		if m := found[seq]; m != nil {
-			batch, ids, size = append(batch, m), append(ids, m.Content.Body, lastingError(m)), size+m.Content.Size
-		}
-		if size < readAtOnce && i < len(seqs)-1 {
+	for i, m := range messages {
+		batch, ids, size = append(batch, m), append(ids, m.Content.Body, lastingError(m)), size+m.Content.Size
+		if size < readAtOnce && i < len(messages)-1 {
 			continue
 		}
 		bodies, err := eventstore.Bodies(r, ids...)
@@ -76,7 +93,7 @@ func searchEntries(r sqldb.Reader, seqs []int64) (entries []search.Entry, err er
 		}
 		batch, ids, size = nil, nil, 0
 	}
-	return entries, err
+	return entries, nil
 }
 
 // lastingError leaves out the error of an attempt that will be repeated, or the words would depend on when the index looked.

@@ -61,9 +61,13 @@ func (s *State) forget() {
 	*s = State{messages: newMessageCache(), lanes: newLaneCache(), bundles: newBundleCache(), deliveries: newDeliveryCache()}
 }
 
+func (s *State) crowded() bool {
+	return s.messages.size()+s.lanes.size()+len(s.bundles.rows)+len(s.deliveries.rows) > cacheLimit
+}
+
 // Begin implements eventstore.View.
 func (s *State) Begin(tx sqldb.Tx, stale bool) error {
-	if stale || s.messages.size()+s.lanes.size()+len(s.bundles.rows)+len(s.deliveries.rows) > cacheLimit {
+	if stale || s.crowded() {
 		s.forget()
 	}
 	s.r, s.tx = tx, tx
@@ -90,6 +94,8 @@ func (s *State) Apply(e *domain.Event) error {
 		err = s.applyToBundle(e, fact)
 	case domain.DeliveryFact:
 		err = s.applyToDelivery(e, fact)
+	case *domain.QueuePurged:
+		err = s.applyPurge(e, fact)
 	case domain.QueueFact:
 		s.states.queues.change(e.Queue).Apply(e, fact)
 	case domain.TypeFact:

@@ -13,15 +13,15 @@ import (
 )
 
 var bundlesTable = sqldb.NewTable("bundles", 1, "id bigint", "queue text fixed", "node text fixed", "task bigint fixed",
-	"started_at bigint fixed", "state text", "finished_at bigint", "version bigint", "runs bytea")
+	"started_at bigint fixed", "state text", "finished_at bigint", "version bigint", "runs bytea", "later bytea")
 
 var selectBundles = "SELECT " + bundlesTable.Columns + " FROM bundles"
 
 func scanBundle(row sqldb.Row) (*domain.Bundle, error) {
 	b := &domain.Bundle{}
-	var runs []byte
-	err := row.Scan((*int64)(&b.ID), &b.Queue, &b.Node, &b.Task, (*int64)(&b.StartedAt), (*string)(&b.State), (*int64)(&b.FinishedAt), &b.StreamVersion, &runs)
-	if err == nil && json.Unmarshal(runs, &b.Runs) != nil {
+	var runs, later []byte
+	err := row.Scan((*int64)(&b.ID), &b.Queue, &b.Node, &b.Task, (*int64)(&b.StartedAt), (*string)(&b.State), (*int64)(&b.FinishedAt), &b.StreamVersion, &runs, &later)
+	if err == nil && (json.Unmarshal(runs, &b.Runs) != nil || json.Unmarshal(later, &b.Later) != nil) {
 		// It shows without its messages, and spoils no list.
 		b.Runs = nil
 	}
@@ -163,7 +163,11 @@ func (s *State) flushBundles() error {
 		if err != nil {
 			return err
 		}
-		rows.Add(int64(b.ID), b.Queue, b.Node, int64(b.Task), int64(b.StartedAt), string(b.State), int64(b.FinishedAt), b.StreamVersion, runs)
+		later, err := json.Marshal(b.Later)
+		if err != nil {
+			return err
+		}
+		rows.Add(int64(b.ID), b.Queue, b.Node, int64(b.Task), int64(b.StartedAt), string(b.State), int64(b.FinishedAt), b.StreamVersion, runs, later)
 	}
 	s.tx.Replace(rows)
 	clear(s.bundles.dirty)

@@ -3,6 +3,7 @@ package projections
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/waybill/waybill/domain"
@@ -46,8 +47,13 @@ func (d *documents[T]) adopt(kind, name string, state []byte) error {
 	return nil
 }
 
-func (d *documents[T]) flush(rows *sqldb.Rows) error {
+func (d *documents[T]) flush(rows, gone *sqldb.Rows) error {
 	for name := range d.dirty {
+		if reflect.DeepEqual(d.rows[name], d.blank(name)) {
+			// A purge took all that the log said of it, so a rebuild makes no row either.
+			gone.Add(d.kind, name)
+			continue
+		}
 		state, err := json.Marshal(d.rows[name])
 		if err != nil {
 			return err
@@ -60,7 +66,7 @@ func (d *documents[T]) flush(rows *sqldb.Rows) error {
 
 type documentSet interface {
 	adopt(kind, name string, state []byte) error
-	flush(rows *sqldb.Rows) error
+	flush(rows, gone *sqldb.Rows) error
 }
 
 type stateCache struct {
@@ -100,8 +106,9 @@ func (s *State) loadStates() error {
 }
 
 func (s *State) flushStates() error {
-	rows := statesTable.Rows()
-	err := s.states.each(func(set documentSet) error { return set.flush(rows) })
+	rows, gone := statesTable.Rows(), statesTable.Keys()
+	err := s.states.each(func(set documentSet) error { return set.flush(rows, gone) })
+	s.tx.Delete(gone)
 	s.tx.Replace(rows)
 	return err
 }

@@ -18,7 +18,7 @@ func (l *lane) place() place { return place{int64(l.readyAt), l.head} }
 
 // rank puts a lane among those that can be claimed, or takes it out.
 func (c *laneCache) rank(l *lane, in bool) {
-	if l.readyAt == 0 {
+	if l.readyAt == 0 || c.ready == nil {
 		return
 	}
 	if w := windowOf(c.ready, readyKey{l.queue, l.kind}); in {

@@ -24,15 +24,31 @@ CREATE TABLE events (
 CREATE INDEX events_by_message ON events (message) WHERE message <> 0;
 CREATE INDEX events_by_delivery ON events (stream) WHERE message = 0 AND type LIKE 'delivery.%';
 
+-- What is left of purged events: 32 bytes each, one after another. They belong to the positions
+-- that the event at purge lists, from first on. No row crosses a multiple of 4096.
+CREATE TABLE leaves (
+    first  BIGINT PRIMARY KEY,
+    purge  BIGINT NOT NULL,
+    leaves BYTEA  NOT NULL
+){{.Table}};
+
+-- It has a row only inside the transaction of a purge, which alone may delete events.
+CREATE TABLE purge_permit (
+    purge BIGINT PRIMARY KEY
+){{.Table}};
+
 {{if .Postgres}}
 CREATE FUNCTION refuse_log_change() RETURNS trigger LANGUAGE plpgsql AS
-$$ BEGIN RAISE EXCEPTION 'the event log is append-only'; END $$;
+$$ BEGIN
+    IF TG_OP = 'DELETE' AND EXISTS (SELECT 1 FROM purge_permit) THEN RETURN NULL; END IF;
+    RAISE EXCEPTION 'the event log is append-only';
+END $$;
 CREATE TRIGGER events_are_immutable BEFORE UPDATE OR DELETE OR TRUNCATE ON events
     FOR EACH STATEMENT EXECUTE FUNCTION refuse_log_change();
 {{else}}
 CREATE TRIGGER events_are_not_updated BEFORE UPDATE ON events
 BEGIN SELECT RAISE(ABORT, 'the event log is append-only'); END;
-CREATE TRIGGER events_are_not_deleted BEFORE DELETE ON events
+CREATE TRIGGER events_are_not_deleted BEFORE DELETE ON events WHEN NOT EXISTS (SELECT 1 FROM purge_permit)
 BEGIN SELECT RAISE(ABORT, 'the event log is append-only'); END;
 {{end}}
 

@@ -57,7 +57,8 @@ CREATE TABLE bundles (
     state       TEXT   NOT NULL,
     finished_at BIGINT NOT NULL,
     version     BIGINT NOT NULL,
-    runs        BYTEA  NOT NULL
+    runs        BYTEA  NOT NULL,
+    later       BYTEA  NOT NULL
 ){{.Table}};
 CREATE INDEX bundles_by_queue ON bundles (queue{{if .Postgres}}, id{{end}});
 CREATE INDEX bundles_running ON bundles (id) WHERE finished_at = 0;

@@ -36,6 +36,35 @@ func Remove(tx sqldb.Tx, messages []int64) {
 	}
 }
 
+// Clear empties the index.
+func Clear(tx sqldb.Tx) {
+	if tx.Dialect() == sqldb.Postgres {
+		tx.Exec("DELETE FROM search")
+		return
+	}
+	// FTS5 would take the rows out word by word, and hold up the writer for as long.
+	definition, _ := sqldb.First(tx, sqldb.Value[string], "SELECT sql FROM sqlite_schema WHERE name = 'search'") // the commit returns the error
+	tx.Exec("DROP TABLE search")
+	tx.Exec(definition)
+	tx.Exec("INSERT INTO search (search, rank) VALUES ('secure-delete', 1)")
+}
+
+// Stored returns the words that the index has for the messages after one and up to another, joined by spaces.
+func Stored(r sqldb.Reader, after, through int64) (map[int64]string, error) {
+	words, column, stored := "words", messageColumn(r.Dialect()), map[int64]string{}
+	if r.Dialect() == sqldb.Postgres {
+		words = "array_to_string(words, ' ')"
+	}
+	query := "SELECT " + column + ", " + words + " FROM search WHERE " + column + " > $1 AND " + column + " <= $2"
+	return stored, r.Query(sqldb.Statement{SQL: query, Args: []any{after, through}, Each: func(row sqldb.Row) error {
+		var message int64
+		var text string
+		err := row.Scan(&message, &text)
+		stored[message] = text
+		return err
+	}})
+}
+
 func messageColumn(dialect sqldb.Dialect) string {
 	if dialect == sqldb.Postgres {
 		return "search.message"
