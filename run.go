@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/waybill/waybill/eventstore"
+	"github.com/waybill/waybill/eventstore/sqldb"
 	"github.com/waybill/waybill/projections"
 )
 
@@ -47,7 +48,7 @@ func (w *Waybill) run(ctx context.Context, listener net.Listener) error {
 	drain := w.processor.Start(w.stopping, cutOff)
 	start(func() error { drain(); return nil })
 	start(func() error { w.hub.Run(w.stopping, cutOff); return nil })
-	start(func() error { return w.store.Trail(w.stopping, projections.Feeds(w.store, w.plan.definitions)...) })
+	start(w.trail)
 	for _, chore := range w.chores {
 		parts.Go(func() error { chore(w.stopping); return nil })
 	}
@@ -58,6 +59,18 @@ func (w *Waybill) run(ctx context.Context, listener net.Listener) error {
 	<-w.stopping.Done()
 	defer time.AfterFunc(w.plan.ShutdownTimeout, cut).Stop()
 	return parts.Wait()
+}
+
+// trail feeds the trailing views. An outage while they start does not end the node.
+func (w *Waybill) trail() error {
+	for {
+		err := w.store.Trail(w.stopping, projections.Feeds(w.store, w.plan.definitions)...)
+		if !errors.Is(err, sqldb.ErrOutage) {
+			return err
+		} else if !eventstore.Sleep(w.stopping, time.Second) {
+			return nil
+		}
+	}
 }
 
 func (w *Waybill) profile(listener net.Listener) (profile eventstore.Profile) {

@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// groupTimeout ends a group whose database has stopped answering.
+	// groupTimeout ends a group whose connection has stopped answering.
 	groupTimeout = time.Minute
-	// inquiryTimeout is how long the writer tries to learn whether a commit took effect.
+	// inquiryTimeout is how long callers wait to learn whether a commit took effect.
 	inquiryTimeout = 2 * time.Second
 )
 
@@ -28,22 +28,29 @@ var (
 // commitGroup commits a group and answers its callers. It reports whether all went well,
 // refusals aside.
 func (w *Writer[V]) commitGroup(group []*request[V]) bool {
-	err := w.attempt(group)
+	wasAway := w.Away()
+	wrote, err := w.attempt(group)
 	if errors.Is(err, sqldb.ErrOutage) && !w.Away() {
 		// Often only the connection was bad.
-		err = w.attempt(group)
+		wrote, err = w.attempt(group)
 	}
-	outage := errors.Is(err, sqldb.ErrOutage) || errors.Is(err, ErrCommitUnknown)
-	w.noteOutage(outage, err)
 	switch {
 	case err == nil:
+		if wrote || !wasAway {
+			w.noteOutage(nil)
+		}
 		for _, r := range group {
 			r.finish(r.refusal)
 		}
-		return true
+		if w.Away() {
+			w.noteOutage(w.store.tryWriting())
+		}
+		return !w.Away()
 	case errors.Is(err, sqldb.ErrOutage):
+		w.noteOutage(err)
 		err = ErrUnavailable
-	case !outage && len(group) > 1:
+	case errors.Is(err, ErrCommitUnknown):
+	case len(group) > 1:
 		// One command spoiled the group. Apart, it fails alone.
 		allWell := true
 		for i := range group {
@@ -59,47 +66,50 @@ func (w *Writer[V]) commitGroup(group []*request[V]) bool {
 	return false
 }
 
-func (w *Writer[V]) noteOutage(outage bool, err error) {
-	switch was := w.away.Swap(outage); {
-	case outage && !was:
-		w.store.logger.Error("the store cannot be written; commands are refused until it can", "error", err)
-	case !outage && was:
-		w.store.logger.Info("the store can be written again")
-	}
-}
-
 // attempt runs a group in one transaction.
-func (w *Writer[V]) attempt(group []*request[V]) (err error) {
+func (w *Writer[V]) attempt(all []*request[V]) (wrote bool, err error) {
 	defer recoverInto(&err)
 	began := time.Now()
+	letCallersGo := w.stall.arm(func() { w.noteOutage(errStalled) })
+	defer w.stall.disarm()
+	defer time.AfterFunc(w.allowance(all), letCallersGo).Stop()
 	ctx, cancel := context.WithTimeout(context.Background(), groupTimeout)
 	defer cancel()
+	giveUp := time.AfterFunc(w.store.stallLimit(), cancel)
 	tx, head, err := w.store.lockLog(ctx)
-	if err != nil {
-		return err
+	if giveUp.Stop(); err != nil {
+		return false, err
 	}
 	defer tx.Rollback()
+	group := advance(all, deciding)
+	defer func() {
+		if err != nil && !errors.Is(err, ErrCommitUnknown) {
+			advance(group, waiting)
+		}
+	}()
 
 	stale := w.known == nil || !bytes.Equal(w.known, head.Hash)
 	w.known = nil
 	g := &Group[V]{View: w.view, Tx: tx, Now: head.Now, head: head, events: eventsTable.Rows(), bodies: bodiesTable.Rows()}
 	if err := g.decideAll(group, stale); err != nil {
-		return err
+		return false, err
 	}
-	if g.head.Position > head.Position {
+	if wrote = g.head.Position > head.Position; wrote {
 		if err := g.flush(); err != nil {
-			return err
+			return false, err
 		}
+		advance(group, committing)
 		if err := tx.Commit(); err != nil {
-			if err := w.store.inquire(g.head, err); err != nil {
-				return err
+			if err := w.inquire(g.head, err, letCallersGo); err != nil {
+				return false, err
 			}
 		}
 		w.tellObserver(g, group, began)
+		defer signal(w.appended)
 	}
 	w.known = notNil(g.head.Hash)
 	w.store.announce(g.head.Position)
-	return nil
+	return wrote, nil
 }
 
 func (g *Group[V]) decideAll(group []*request[V], stale bool) (err error) {
@@ -134,23 +144,16 @@ func (s *Store) lockLog(ctx context.Context) (sqldb.Tx, Head, error) {
 	return tx, head, nil
 }
 
-// inquire finds out whether a commit that gave an error took effect all the same.
-// Taking the lock again waits for that transaction to end one way or the other.
-// It returns nil if it did, cause if it did not, and else ErrCommitUnknown.
-func (s *Store) inquire(written Head, cause error) error {
+// inquire finds out whether a commit that gave an error took effect all the same. It returns
+// nil if it did, and cause if it did not. It asks for as long as the writer is open, since the
+// tasks of a claim have to start, and an outcome must not be recorded twice.
+func (w *Writer[V]) inquire(written Head, cause error, letCallersGo func()) error {
 	if !errors.Is(cause, sqldb.ErrOutage) {
 		return cause
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), inquiryTimeout)
-	defer cancel()
-	for ; ctx.Err() == nil; time.Sleep(inquiryTimeout / 20) {
-		tx, _, err := s.lockLog(ctx)
-		if err != nil {
-			continue
-		}
-		hash, err := sqldb.First(tx, sqldb.Value[[]byte], "SELECT hash FROM events WHERE position = $1", written.Position)
-		tx.Rollback()
-		switch {
+	defer time.AfterFunc(inquiryTimeout, letCallersGo).Stop()
+	for began := time.Now(); w.open.Err() == nil || time.Since(began) < inquiryTimeout; time.Sleep(inquiryTimeout / 20) {
+		switch hash, err := w.store.settledHash(written.Position); {
 		case err != nil:
 		case bytes.Equal(hash, written.Hash):
 			return nil
@@ -159,4 +162,16 @@ func (s *Store) inquire(written Head, cause error) error {
 		}
 	}
 	return ErrCommitUnknown
+}
+
+// settledHash takes the lock first, and so waits for the transaction in doubt to end one way or the other.
+func (s *Store) settledHash(position int64) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), s.stallLimit())
+	defer cancel()
+	tx, _, err := s.lockLog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer tx.Rollback()
+	return sqldb.First(tx, sqldb.Value[[]byte], "SELECT hash FROM events WHERE position = $1", position)
 }

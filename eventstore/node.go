@@ -2,10 +2,7 @@ package eventstore
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
-	"os"
-	"strings"
 	"sync"
 	"time"
 
@@ -16,10 +13,9 @@ import (
 // Node is one process that works on a store. On PostgreSQL it holds a lease, by the
 // database's clock. A SQLite store has one process, so there any other node is dead.
 type Node struct {
-	Name  string
-	store *Store
-	lease time.Duration
-
+	Name      string
+	store     *Store
+	lease     time.Duration
 	startedAt domain.Time
 
 	mu      sync.Mutex
@@ -27,15 +23,16 @@ type Node struct {
 	// steadySince is when the present unbroken chain of renewals began.
 	steadySince time.Time
 	renewedAt   time.Time
+	// regainedAt is when a lease that had lapsed was last renewed.
+	regainedAt time.Time
 }
 
 // NewNode names this process. The name is new at each start, so that nothing is
 // mistaken for the work of its earlier life.
 func (s *Store) NewNode(lease time.Duration) *Node {
-	host, _ := os.Hostname()
-	host, _, _ = strings.Cut(domain.Printable(host, 24), ".")
-	n := &Node{Name: host + "-" + strings.ToLower(rand.Text()[:6]), store: s, lease: lease, startedAt: domain.TimeOf(time.Now())}
+	n := &Node{Name: s.Process(), store: s, lease: lease, startedAt: domain.TimeOf(time.Now())}
 	s.self.Store(n)
+	s.SetPatience(max(lease/3, time.Second))
 	return n
 }
 
@@ -52,57 +49,96 @@ func (n *Node) Join(ctx context.Context, profile Profile) (leave func(), err err
 	if n.alone() {
 		return func() {}, nil
 	}
-	if err := n.renew(ctx); err != nil {
+	if err := n.renew(ctx, n.store.stallLimit()); err != nil {
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
-	var renewing sync.WaitGroup
-	renewing.Go(func() {
-		Every(ctx, n.lease/5, func() { _ = n.renew(ctx) }) // the writer reports outages
+	var running sync.WaitGroup
+	running.Go(func() {
+		Every(ctx, n.lease/5, func() { _ = n.renew(ctx, max(n.lease/2, time.Second)) }) // the writer reports outages
+	})
+	running.Go(func() {
+		Every(ctx, max(n.lease, time.Second), func() { _ = n.clearAfterTheLost(ctx) }) // it is tried again
 	})
 	return func() {
 		stop()
-		renewing.Wait()
+		running.Wait()
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 		defer cancel()
 		// If this fails, the lease lapses by itself.
 		_ = n.store.Write(ctx, func(tx sqldb.Tx) error {
-			tx.Exec("DELETE FROM nodes WHERE name = $1 OR expires_at < "+tx.Dialect().Clock()+" - $2", n.Name, domain.Day.Microseconds())
+			tx.Exec("DELETE FROM nodes WHERE name = $1", n.Name)
 			return nil
 		})
 	}, nil
 }
 
 // renew goes around the writer, so that a long line of commands cannot cost the lease.
-func (n *Node) renew(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, max(n.lease/2, time.Second))
+func (n *Node) renew(ctx context.Context, timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	began := time.Now()
 	profile, _ := json.Marshal(n.profile) //nolint:errchkjson // strings always encode
-	err := n.store.Write(ctx, func(tx sqldb.Tx) error {
+	write := func(tx sqldb.Tx) error {
 		clock := tx.Dialect().Clock()
 		tx.Exec("INSERT INTO nodes (name, started_at, renewed_at, expires_at, profile) VALUES ($1, "+clock+", "+clock+", "+clock+" + $2, $3) "+
 			"ON CONFLICT (name) DO UPDATE SET renewed_at = excluded.renewed_at, expires_at = excluded.expires_at", n.Name, n.lease.Microseconds(), profile)
 		return nil
-	})
+	}
+	err := n.store.Write(ctx, write)
+	if err != nil {
+		// Often only the connection was bad.
+		err = n.store.Write(ctx, write)
+	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if err != nil {
 		n.steadySince = time.Time{}
 		return err
 	}
-	if n.steadySince.IsZero() || time.Since(n.renewedAt) > n.lease {
+	if !n.renewedAt.IsZero() && !n.leased() {
+		n.steadySince, n.regainedAt = time.Time{}, time.Now()
+		n.store.logger.Warn("this node's lease had lapsed, so others may have taken over its work", "node", n.Name, "silent_for", time.Since(n.renewedAt).Round(time.Millisecond))
+	}
+	if n.steadySince.IsZero() {
 		n.steadySince = time.Now()
 	}
 	n.renewedAt = began
 	return nil
 }
 
+// clearAfterTheLost ends the transactions of the nodes whose lease has lapsed, and after a day forgets them.
+func (n *Node) clearAfterTheLost(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, n.store.stallLimit())
+	defer cancel()
+	clock := n.store.Dialect().Clock()
+	lost, err := sqldb.Select(n.store.Reader(ctx), sqldb.Value[string], "SELECT name FROM nodes WHERE expires_at <= "+clock)
+	if err != nil || len(lost) == 0 || !n.MayJudge() {
+		return err
+	}
+	if err := n.store.EndTransactionsOf(ctx, lost); err != nil {
+		return err
+	}
+	return n.store.Write(ctx, func(tx sqldb.Tx) error {
+		tx.Exec("DELETE FROM nodes WHERE expires_at < "+clock+" - $1", domain.Day.Microseconds())
+		return nil
+	})
+}
+
+func (n *Node) leased() bool { return n.alone() || time.Since(n.renewedAt) < n.lease }
+
 // Leased reports whether the node's own lease still holds.
 func (n *Node) Leased() bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return n.alone() || time.Since(n.renewedAt) < n.lease
+	return n.leased()
+}
+
+// Doubted reports whether others may lately have taken the node for dead.
+func (n *Node) Doubted() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return !n.leased() || time.Since(n.regainedAt) < n.lease+n.store.stallLimit()
 }
 
 // MayJudge reports whether the node may take others for dead. It must itself have
@@ -110,7 +146,7 @@ func (n *Node) Leased() bool {
 func (n *Node) MayJudge() bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return n.alone() || !n.steadySince.IsZero() && time.Since(n.steadySince) >= n.lease && time.Since(n.renewedAt) < n.lease
+	return n.alone() || !n.steadySince.IsZero() && time.Since(n.steadySince) >= n.lease && n.leased()
 }
 
 // Living returns the names of the nodes whose lease holds, this one included.
@@ -120,26 +156,4 @@ func (n *Node) Living(r sqldb.Reader) ([]string, error) {
 	}
 	names, err := sqldb.Select(r, sqldb.Value[string], "SELECT name FROM nodes WHERE expires_at > "+r.Dialect().Clock())
 	return append(names, n.Name), err
-}
-
-// TakeDuties takes those of the duties that no living node has, and returns all that this node has.
-func (n *Node) TakeDuties(ctx context.Context, duties []string) ([]string, error) {
-	if n.alone() || len(duties) == 0 {
-		return duties, nil
-	}
-	living := "(SELECT name FROM nodes WHERE expires_at > " + n.store.Dialect().Clock() + ")"
-	r := n.store.Reader(ctx)
-	vacant, err := sqldb.Select(r, sqldb.Value[string],
-		"SELECT unnest($1::text[]) EXCEPT SELECT name FROM duties WHERE node IN "+living+" ORDER BY 1", duties)
-	if err == nil && len(vacant) > 0 {
-		err = n.store.Write(ctx, func(tx sqldb.Tx) error {
-			tx.Exec("INSERT INTO duties (name, node) SELECT unnest($1::text[]), $2 "+
-				"ON CONFLICT (name) DO UPDATE SET node = excluded.node WHERE duties.node NOT IN "+living, vacant, n.Name)
-			return nil
-		})
-	}
-	if err != nil {
-		return nil, err
-	}
-	return sqldb.Select(r, sqldb.Value[string], "SELECT name FROM duties WHERE node = $1 AND name = ANY($2)", n.Name, duties)
 }

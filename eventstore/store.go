@@ -6,13 +6,16 @@
 package eventstore
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
 	"os"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore/sqldb"
@@ -36,7 +39,8 @@ type Store struct {
 	ID     string
 	logger *slog.Logger
 	// self is the node that this process is, if any.
-	self atomic.Pointer[Node]
+	self         atomic.Pointer[Node]
+	pollInterval time.Duration
 
 	mu      sync.Mutex
 	seen    int64
@@ -54,8 +58,14 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{DB: db, logger: options.Logger, changed: make(chan struct{})}
-	if err = s.bringUpToDate(ctx, options); err == nil {
+	db.Logger = cmp.Or(options.Logger, db.Logger)
+	s := &Store{DB: db, logger: db.Logger, pollInterval: pollInterval, changed: make(chan struct{})}
+	err = s.bringUpToDate(ctx, options)
+	if errors.Is(err, sqldb.ErrOutage) && db.Dialect() == sqldb.Postgres {
+		// Another node may have ended this one's migration, and done it itself.
+		err = s.bringUpToDate(ctx, options)
+	}
+	if err == nil {
 		err = db.Reader(ctx).Query(sqldb.Into("SELECT store_id, position FROM log_head", nil, &s.ID, &s.seen))
 	}
 	if err != nil {
@@ -96,6 +106,12 @@ func (s *Store) Changed() <-chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.changed
+}
+
+func (s *Store) lastSeen() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.seen
 }
 
 // announce wakes those who wait if the log ends at a new position, and reports whether it does.

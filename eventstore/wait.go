@@ -17,6 +17,24 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
+// signal wakes whoever awaits a channel with room for one. Signals that come meanwhile become one.
+func signal(to chan<- struct{}) {
+	select {
+	case to <- struct{}{}:
+	default:
+	}
+}
+
+// await waits for a signal or a time, and reports false if ctx ended first.
+func await(ctx context.Context, signals <-chan struct{}, timeout <-chan time.Time) bool {
+	select {
+	case <-signals:
+	case <-timeout:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
 // Every calls fn after each interval, until ctx ends.
 func Every(ctx context.Context, interval time.Duration, fn func()) {
 	for Sleep(ctx, interval) {

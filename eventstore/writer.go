@@ -15,8 +15,6 @@ const (
 	// A group is closed at so many commands or bytes, which bounds its memory and its latency.
 	groupCommands = 4096
 	groupBytes    = 4 << 20
-	// pollInterval is how soon a node notices another's commit.
-	pollInterval = 200 * time.Millisecond
 	// troubleDelay is the wait before the rider is tried again after a failure.
 	troubleDelay = 500 * time.Millisecond
 )
@@ -31,8 +29,12 @@ type Writer[V View] struct {
 	view     V
 	requests chan *request[V]
 	nudged   chan struct{}
-	stop     context.CancelFunc
-	running  sync.WaitGroup
+	// appended asks for a hint to the other nodes.
+	appended chan struct{}
+	// open ends when Close begins.
+	open    context.Context
+	stop    context.CancelFunc
+	running sync.WaitGroup
 
 	// gate keeps Close from passing a Submit that has not queued its request yet.
 	gate   sync.RWMutex
@@ -44,56 +46,73 @@ type Writer[V View] struct {
 	// known is the hash up to which the view is current, or nil.
 	known []byte
 	// away is set while the database is not available.
-	away atomic.Bool
+	away  atomic.Bool
+	stall stall
 
 	observer atomic.Pointer[func(Commit)]
 }
 
-type request[V View] struct {
-	command Command[V]
-	refusal error
-	// done is nil for the rider.
-	done chan error
-}
-
-func (r *request[V]) finish(err error) {
-	if finisher, ok := r.command.(Finisher); ok {
-		finisher.Finish(err)
-	}
-	if r.done != nil {
-		r.done <- err
-	}
-}
-
 // NewWriter starts the writer of a store.
 func NewWriter[V View](store *Store, view V) *Writer[V] {
-	ctx, stop := context.WithCancel(context.Background())
-	w := &Writer[V]{store: store, view: view, stop: stop, requests: make(chan *request[V], groupCommands), nudged: make(chan struct{}, 1)}
+	w := &Writer[V]{
+		store: store, view: view, requests: make(chan *request[V], groupCommands),
+		nudged: make(chan struct{}, 1), appended: make(chan struct{}, 1), stall: stall{began: make(chan struct{})},
+	}
+	w.open, w.stop = context.WithCancel(context.Background())
 	w.running.Go(w.run)
 	if store.Dialect() == sqldb.Postgres {
-		w.running.Go(func() { w.watchOtherNodes(ctx) })
+		w.watchPeers(w.open)
 	}
 	return w
 }
 
-// Submit returns once the command's events are on disk, or with its refusal.
-// ctx can end only the wait for a place in line, so that the caller always learns the result.
+// Submit returns once the command's events are on disk, or with its refusal. ctx can end only
+// the wait for a place in line, so that the caller learns the result. If the database hangs,
+// that is ErrUnavailable or ErrCommitUnknown, and the command's Finish comes later.
 func (w *Writer[V]) Submit(ctx context.Context, command Command[V]) error {
 	r := &request[V]{command: command, done: make(chan error, 1)}
 	if err := w.enqueue(ctx, r); err != nil {
 		return err
 	}
-	return <-r.done
+	return w.result(r)
 }
 
-// Persist submits a command that reports something which has happened, so it tries once
-// even if ctx has ended, and again for as long as the store is away and ctx lasts. The
-// command must be safe to repeat.
+// Persist submits a command that reports something which has happened, so it tries once even
+// if ctx has ended, and for as long as ctx lasts waits out an outage. It takes effect once at most.
 func (w *Writer[V]) Persist(ctx context.Context, command Command[V]) error {
 	for {
-		err := w.Submit(context.WithoutCancel(ctx), command)
-		if !errors.Is(err, ErrUnavailable) && !errors.Is(err, ErrCommitUnknown) || !Sleep(ctx, troubleDelay) {
+		r := &request[V]{command: command, done: make(chan error, 1)}
+		err := w.enqueue(context.WithoutCancel(ctx), r)
+		if err == nil {
+			select {
+			case err = <-r.done:
+			case <-ctx.Done():
+				err = w.result(r)
+			}
+		}
+		if !errors.Is(err, ErrUnavailable) || !Sleep(ctx, troubleDelay) {
 			return err
+		}
+	}
+}
+
+// result waits for a request's fate, unless the writer stalls.
+func (w *Writer[V]) result(r *request[V]) error {
+	for {
+		select {
+		case err := <-r.done:
+			return err
+		case <-w.stall.signal():
+		}
+		if len(r.done) == 0 {
+			if err := r.withdraw(); err != nil {
+				return err
+			}
+		}
+		select {
+		case err := <-r.done:
+			return err
+		case <-time.After(troubleDelay / 5):
 		}
 	}
 }
@@ -112,9 +131,17 @@ func (w *Writer[V]) enqueue(ctx context.Context, r *request[V]) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	stalled := w.stall.signal()
+	select {
+	case <-stalled:
+		return ErrUnavailable
+	default:
+	}
 	select {
 	case w.requests <- r:
 		return nil
+	case <-stalled:
+		return ErrUnavailable
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -132,22 +159,17 @@ func (w *Writer[V]) Ride(rider Command[V]) {
 func (w *Writer[V]) Away() bool { return w.away.Load() }
 
 // Nudge has the rider decided soon, even if no command comes.
-func (w *Writer[V]) Nudge() {
-	select {
-	case w.nudged <- struct{}{}:
-	default:
-	}
-}
+func (w *Writer[V]) Nudge() { signal(w.nudged) }
 
 // Close commits what was submitted, and stops.
 func (w *Writer[V]) Close() {
+	w.stop()
 	w.gate.Lock()
 	if !w.closed {
 		w.closed = true
 		close(w.requests)
 	}
 	w.gate.Unlock()
-	w.stop()
 	w.running.Wait()
 }
 
@@ -169,7 +191,7 @@ func (w *Writer[V]) run() {
 			group = append(group, &request[V]{command: w.rider})
 		}
 		w.riderMu.Unlock()
-		if again = nil; len(group) > 0 && !w.commitGroup(group) {
+		if again = nil; (len(group) > 0 || w.Away()) && !w.commitGroup(group) {
 			again = time.After(troubleDelay)
 		}
 	}
@@ -195,20 +217,4 @@ func sizeOf[V View](command Command[V]) int {
 		return sized.Size()
 	}
 	return 0
-}
-
-func (w *Writer[V]) watchOtherNodes(ctx context.Context) {
-	ticker := time.NewTicker(pollInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		position, err := sqldb.First(w.store.Reader(ctx), sqldb.Value[int64], "SELECT position FROM log_head")
-		if err == nil && w.store.announce(position) {
-			w.Nudge()
-		}
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore/sqldb"
 	"github.com/waybill/waybill/projections"
 )
 
@@ -16,14 +17,24 @@ type attempted struct {
 	reply    *domain.Reply
 	// startedAt is the log's position when the request began.
 	startedAt int64
+	// sender is nil for a test, which any node may send.
+	sender *sender
 
 	state    domain.DeliveryState
 	disabled string
+	// late is set if another node has taken the endpoint over.
+	late bool
 }
 
 func (a *attempted) Need(view *projections.State) { view.NeedDelivery(a.id) }
 
 func (a *attempted) Decide(g *projections.Group) error {
+	if a.sender != nil {
+		onDuty, err := a.sender.onDutyIn(g.Tx)
+		if a.late = !onDuty; err != nil || a.late {
+			return err
+		}
+	}
 	d, err := g.View.Delivery(a.id)
 	if err != nil || d == nil {
 		return err
@@ -38,11 +49,24 @@ func (a *attempted) Decide(g *projections.Group) error {
 	return nil
 }
 
+// onDutyIn asks once for all of a group's replies. Only the writer's goroutine calls it.
+func (s *sender) onDutyIn(tx sqldb.Tx) (onDuty bool, err error) {
+	if s.confirmedIn == tx {
+		return true, nil
+	}
+	if onDuty, err = s.hub.Node.HasDuty(tx, domain.EndpointStream+s.name); onDuty {
+		s.confirmedIn = tx
+	}
+	return onDuty, err
+}
+
 func (h *Hub) record(ctx context.Context, a *attempted) error {
 	if err := h.Writer.Persist(ctx, a); err != nil {
 		return err
 	}
-	if !a.reply.Delivered() {
+	if a.late {
+		h.Logger.Warn("a reply came after another node had taken over its endpoint, and was not recorded", "delivery", a.id.String())
+	} else if !a.reply.Delivered() {
 		h.Logger.Warn("delivery failed", "delivery", a.id.String(), "endpoint", a.id.Endpoint, "state", a.state, "error", a.reply.Error)
 	}
 	if a.disabled != "" {

@@ -24,6 +24,8 @@ type sender struct {
 	// seenCounts and seenVersion are the dispatcher's.
 	seenCounts  domain.DeliveryCounts
 	seenVersion int64
+	// confirmedIn is the writer's.
+	confirmedIn sqldb.Tx
 
 	connection *connection
 	resetAt    int64
@@ -107,6 +109,10 @@ func (s *sender) start(stopping, cutOff context.Context) (time.Duration, error) 
 		var room int
 		if room, wait = s.room(state.QuietUntil.Sub(head.Now)); room == 0 {
 			return nil
+		}
+		// The dispatcher learns only by and by that a duty was lost.
+		if onDuty, err := s.hub.Node.HasDuty(r, domain.EndpointStream+s.name); !onDuty {
+			return err
 		}
 		// Each delivery under way can be in the list, and so can one of its line that was resent.
 		next, err := projections.NextDeliveries(r, s.name, s.connection.endpoint.Ordered, room+2*len(s.underWay))
@@ -200,7 +206,7 @@ func (s *sender) deliver(ctx context.Context, c *connection, d *domain.Delivery,
 		if f.stop = reply.Gone() || reply.Throttled() || reply.RetryAfter > 0; f.stop {
 			s.stops.Add(1)
 		}
-		err = s.hub.record(ctx, &attempted{hub: s.hub, id: d.ID, endpoint: c.endpoint, reply: reply, startedAt: startedAt})
+		err = s.hub.record(ctx, &attempted{hub: s.hub, id: d.ID, endpoint: c.endpoint, reply: reply, startedAt: startedAt, sender: s})
 	}
 	if err != nil {
 		s.hub.report("a delivery could not be recorded", err, "delivery", d.ID.String())

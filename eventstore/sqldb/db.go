@@ -7,9 +7,14 @@ package sqldb
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
-	"fmt"
+	"log/slog"
+	"os"
+	"regexp"
 	"strings"
+	"sync/atomic"
+	"time"
 )
 
 // Dialect is a kind of database.
@@ -76,29 +81,47 @@ type backend interface {
 
 // DB is a pool of readers and a way to write.
 type DB struct {
+	// Logger may be replaced before PrepareForWriting.
+	Logger  *slog.Logger
 	dialect Dialect
 	// name is safe to show: it holds no password.
-	name    string
-	pool    *sql.DB
-	backend backend
+	name     string
+	process  string
+	patience atomic.Int64
+	pool     *sql.DB
+	backend  backend
 }
 
 // Open connects to a SQLite path or a PostgreSQL URL. It changes nothing in a database that exists.
 func Open(ctx context.Context, location string) (*DB, error) {
-	open := openSQLite
+	db := &DB{Logger: slog.New(slog.DiscardHandler), process: processName()}
+	db.SetPatience(5 * time.Second)
+	open := db.openSQLite
 	if DialectOf(location) == Postgres {
-		open = openPostgres
+		open = db.openPostgres
 	}
-	db, err := open(location)
-	if err != nil {
+	if err := open(ctx, location); err != nil {
 		return nil, err
-	}
-	if err := db.pool.PingContext(ctx); err != nil {
-		_ = db.Close()
-		return nil, fmt.Errorf("open %s: %w", db.name, classify(err))
 	}
 	return db, nil
 }
+
+var notInName = regexp.MustCompile(`\..*|[^A-Za-z0-9_-]`)
+
+func processName() string {
+	host, _ := os.Hostname()
+	host = notInName.ReplaceAllString(host, "")
+	return host[:min(len(host), 24)] + "-" + strings.ToLower(rand.Text()[:6])
+}
+
+// Process names this opening of the database. PostgreSQL shows it in application_name.
+func (db *DB) Process() string { return db.process }
+
+// Patience is how long a process on PostgreSQL may do nothing with a lock that this one waits for.
+func (db *DB) Patience() time.Duration { return time.Duration(db.patience.Load()) }
+
+// SetPatience changes the Patience.
+func (db *DB) SetPatience(d time.Duration) { db.patience.Store(int64(d)) }
 
 // PrepareForWriting must come before Begin. On SQLite it takes the lock that keeps
 // a second process from writing, and holds it until Close.

@@ -14,6 +14,8 @@ import (
 // full or too busy. The same statement may work later.
 var ErrOutage = errors.New("the database is not available")
 
+const protocolViolation = "08P01"
+
 var (
 	// The classes are: connection, resources, operator intervention, system.
 	postgresOutageClasses = []string{"08", "53", "57", "58"}

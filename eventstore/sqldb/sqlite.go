@@ -50,21 +50,26 @@ type sqliteBackend struct {
 	prepared map[string]*sql.Stmt
 }
 
-func openSQLite(location string) (*DB, error) {
+func (db *DB) openSQLite(ctx context.Context, location string) error {
 	if strings.Contains(location, "://") {
-		return nil, errors.New("the store must be a path to a SQLite file, or a URL that begins with postgres://")
+		return errors.New("the store must be a path to a SQLite file, or a URL that begins with postgres://")
 	}
 	path, err := sqliteFile(location)
 	if err != nil {
-		return nil, fmt.Errorf("open the store: %w", err)
+		return fmt.Errorf("open the store: %w", err)
 	}
 	readers, err := sql.Open("sqlite", sqliteDSN(path, sqliteReadPragmas))
 	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", path, err)
+		return fmt.Errorf("open %s: %w", path, err)
 	}
 	readers.SetMaxOpenConns(sqliteReaders)
 	readers.SetMaxIdleConns(sqliteReaders)
-	return &DB{dialect: SQLite, name: path, pool: readers, backend: &sqliteBackend{path: path, turn: make(chan struct{}, 1)}}, nil
+	if err := readers.PingContext(ctx); err != nil {
+		_ = readers.Close()
+		return fmt.Errorf("open %s: %w", path, classify(err))
+	}
+	db.dialect, db.name, db.pool, db.backend = SQLite, path, readers, &sqliteBackend{path: path, turn: make(chan struct{}, 1)}
+	return nil
 }
 
 // sqliteFile makes the file if it is missing, for its owner alone since it holds

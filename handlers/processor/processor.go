@@ -42,6 +42,9 @@ type Processor struct {
 
 	mu   sync.Mutex
 	live map[domain.BundleID]*task
+	// ended is set once no more tasks are waited for. A commit that hung may still bring a claim after that.
+	ended bool
+	tasks sync.WaitGroup
 }
 
 // New makes a processor, which does nothing until it is started.
@@ -74,7 +77,13 @@ func (p *Processor) Start(stopping, cutOff context.Context) (wait func()) {
 		_ = p.Writer.Do(context.WithoutCancel(stopping), func(*projections.Group) error { return nil })
 		claimer.timer.Stop()
 	})
-	return p.running.Wait
+	return func() {
+		p.running.Wait()
+		p.mu.Lock()
+		p.ended = true
+		p.mu.Unlock()
+		p.tasks.Wait()
+	}
 }
 
 // taking reports whether the node takes new work.
@@ -91,11 +100,21 @@ func (p *Processor) launch(t *task) {
 	ctx, cancel := context.WithCancel(p.cutOff)
 	t.cancel = cancel
 	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ended {
+		cancel()
+		t.err = errNotRunning
+		close(t.done)
+		return
+	}
 	p.live[t.bundle] = t
-	p.mu.Unlock()
-	p.running.Go(func() {
+	p.tasks.Go(func() {
 		defer cancel()
-		t.run(ctx)
+		if t.stillHeld(ctx) {
+			t.run(ctx)
+		} else {
+			t.err = errNotRunning
+		}
 		p.mu.Lock()
 		delete(p.live, t.bundle)
 		p.mu.Unlock()

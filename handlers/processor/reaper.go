@@ -43,7 +43,7 @@ func (p *Processor) reap(ctx context.Context) error {
 }
 
 // deserted returns the bundles of dead nodes, and those of this node that have no task,
-// as after a claim whose commit got no answer.
+// as after an outcome that could not be recorded.
 func (p *Processor) deserted(r sqldb.Reader, bundles []*domain.Bundle) ([]*domain.Bundle, error) {
 	if len(bundles) == 0 {
 		return nil, nil
