@@ -108,7 +108,8 @@ func rootCommand() *cobra.Command {
 	server.addFlags(root)
 	section("Run a server:", demoCommand(), initCommand(), checkCommand(), serveCommand())
 	section("Talk to one:", server.sendCommand(), server.messagesCommand(), server.queuesCommand(), server.typesCommand(), server.bundlesCommand(),
-		server.eventsCommand(), server.catalogCommand(), server.endpointsCommand(), server.activationsCommand(), server.deliveriesCommand(), server.nodesCommand())
+		server.eventsCommand(), server.catalogCommand(), server.endpointsCommand(), server.activationsCommand(), server.deliveriesCommand(),
+		server.outboxesCommand(), server.nodesCommand())
 	server.addAuditCommands(root)
 	section("Work on a store:", storeCommands()...)
 	section("Tools:", listenCommand(), signatureCommand(), tokenCommand(), versionCommand())

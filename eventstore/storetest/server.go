@@ -24,7 +24,10 @@ type Server struct {
 }
 
 // StartServer makes a cluster in a temporary folder, and starts it.
-func StartServer() (*Server, error) {
+func StartServer() (*Server, error) { return StartServerIn("") }
+
+// StartServerIn is StartServer below a folder that anyone may enter.
+func StartServerIn(parent string) (*Server, error) {
 	s := &Server{}
 	var err error
 	if s.bin, err = findPrograms(); err != nil {
@@ -33,7 +36,7 @@ func StartServer() (*Server, error) {
 	if s.Port, err = FreePort(); err != nil {
 		return nil, err
 	}
-	if s.dir, err = os.MkdirTemp("", "waybill-postgres-"); err != nil {
+	if s.dir, err = os.MkdirTemp(parent, "waybill-postgres-"); err != nil {
 		return nil, err
 	}
 	if err = s.initialize(); err == nil {
@@ -98,29 +101,35 @@ func (s *Server) Start() (err error) {
 	if err != nil {
 		return err
 	}
-	log, err := os.Create(filepath.Join(s.dir, "log"))
+	s.exited, err = startAndAwait(s.process, s.URL())
+	return err
+}
+
+// startAndAwait starts a server, and waits until a URL takes connections.
+func startAndAwait(cmd *exec.Cmd, url string) (exited chan struct{}, err error) {
+	log, err := os.Create(filepath.Join(cmd.Dir, "log"))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer log.Close()
-	s.process.Stdout, s.process.Stderr = log, log
-	if s.exited, err = startTied(s.process); err != nil {
-		return err
+	cmd.Stdout, cmd.Stderr = log, log
+	if exited, err = startTied(cmd); err != nil {
+		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	for ctx.Err() == nil {
-		if conn, err := pgx.Connect(ctx, s.URL()); err == nil {
-			return conn.Close(ctx)
+		if conn, err := pgx.Connect(ctx, url); err == nil {
+			return exited, conn.Close(ctx)
 		}
 		select {
-		case <-s.exited:
+		case <-exited:
 			cancel()
 		case <-time.After(20 * time.Millisecond):
 		}
 	}
 	out, _ := os.ReadFile(log.Name())
-	return fmt.Errorf("postgres did not start: %s", out)
+	return exited, fmt.Errorf("%s did not start: %s", filepath.Base(cmd.Path), out)
 }
 
 // Crash stops the server at once, without a checkpoint.

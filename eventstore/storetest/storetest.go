@@ -74,6 +74,15 @@ func Postgres(t testing.TB) string {
 	return shared.URL() + "&search_path=" + schema
 }
 
+// OwnServer returns a PostgreSQL that the test may crash, below a folder or with "" a temporary one.
+func OwnServer(t testing.TB, parent string) *Server {
+	t.Helper()
+	server, err := StartServerIn(parent)
+	SkipWithout(t, err)
+	t.Cleanup(server.Remove)
+	return server
+}
+
 // SkipWithout ends a test whose PostgreSQL could not be started.
 func SkipWithout(t testing.TB, err error) {
 	t.Helper()

@@ -1,0 +1,75 @@
+package storetest
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// RequirePoolerVariable makes a missing PgBouncer a failure instead of a skip.
+const RequirePoolerVariable = "WAYBILL_TEST_REQUIRE_PGBOUNCER"
+
+// The pool is small and goes round, so that a client's next transaction gets another session.
+const poolerConfig = `[databases]
+postgres = host=127.0.0.1 port=%s connect_query='SET search_path = %s'
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = %d
+unix_socket_dir =
+auth_type = trust
+auth_file = users
+pool_mode = transaction
+default_pool_size = 12
+server_round_robin = 1
+max_client_conn = 200
+%s
+`
+
+// Pooler starts a PgBouncer in transaction mode before a store from Postgres, and returns
+// the store's URL through it. settings are more lines for its config.
+func Pooler(t testing.TB, store, settings string) string {
+	t.Helper()
+	program, err := exec.LookPath("pgbouncer")
+	if err != nil {
+		program, err = exec.LookPath("/usr/sbin/pgbouncer")
+	}
+	if err != nil && os.Getenv(RequirePoolerVariable) != "" {
+		t.Fatalf("%s is set, but pgbouncer was not found", RequirePoolerVariable)
+	} else if err != nil {
+		// go test shows a skip's reason only with -v.
+		fmt.Fprintln(os.Stderr, t.Name(), "did not run: pgbouncer was not found")
+		t.Skip("pgbouncer was not found; install PgBouncer")
+	}
+	check := func(err error) {
+		if t.Helper(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	location, err := url.Parse(store)
+	check(err)
+	port, err := FreePort()
+	check(err)
+	dir, err := os.MkdirTemp("", "waybill-pgbouncer-")
+	check(err)
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	check(os.WriteFile(filepath.Join(dir, "users"), []byte(`"waybill" ""`+"\n"), 0o644))
+	check(os.WriteFile(filepath.Join(dir, "config"), fmt.Appendf(nil, poolerConfig, location.Port(), location.Query().Get("search_path"), port, settings), 0o644))
+
+	cmd := exec.CommandContext(context.Background(), program, "config")
+	cmd.Dir = dir
+	check(runUnprivileged(cmd, dir))
+	pooled := (&Server{Port: port}).URL()
+	exited, err := startAndAwait(cmd, pooled)
+	if exited != nil {
+		t.Cleanup(func() {
+			_ = cmd.Process.Kill()
+			<-exited
+		})
+	}
+	check(err)
+	return pooled
+}
