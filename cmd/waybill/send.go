@@ -22,12 +22,19 @@ import (
 
 func (r *remote) sendCommand() *cobra.Command {
 	var options sendfile.Options
+	var keyFile string
 	cmd := command("send FILE|-", "Send the messages in a file", func(cmd *cobra.Command, args []string) error {
 		if options.BatchSize < 1 {
 			return wrongUsage("--batch-size must be at least 1")
 		}
 		if _, err := domain.ParseDuration(cmp.Or(options.Wait, "0s")); err != nil {
 			return wrongUsage("--wait: %w", err)
+		}
+		if keyFile != "" {
+			var err error
+			if options.SignKey, err = readKey(keyFile); err != nil {
+				return fmt.Errorf("--sign-key: %w", err)
+			}
 		}
 		options.JSON = slices.Contains([]string{".json", ".jsonl", ".ndjson"}, strings.ToLower(filepath.Ext(args[0])))
 		return r.send(cmd, args[0], options)
@@ -43,6 +50,7 @@ or is one XML or other document. It goes in batches, each accepted whole or not 
 	flags.StringVar(&options.Company, "company", "", "the company, as source and destination")
 	flags.StringVar(&options.ContentType, "content-type", "", "send the file as one document of this media type")
 	flags.StringVar(&options.IdempotencyPrefix, "idempotency-prefix", "", "give message N the idempotency key PREFIX:N, so that the file can be sent again safely")
+	flags.StringVar(&keyFile, "sign-key", "", "sign each message with the private key in this PEM file, for a type marked nonrepudiation")
 	flags.StringVar(&options.Wait, "wait", "", "wait this long for the outcome, such as 10s")
 	flags.IntVar(&options.BatchSize, "batch-size", 500, "the most messages in one request")
 	flags.DurationVar(&options.Patience, "max-wait", 10*time.Minute, "how long to keep trying while the queue is full or the store away")
@@ -115,6 +123,9 @@ func stoppedAt(report sendfile.Report, repeatable bool) string {
 		return "The message was accepted."
 	}
 	accepted := fmt.Sprintf("Accepted: lines 1 to %d (%s). Nothing after that was acknowledged.", report.ThroughLine, count(report.Messages, "message"))
+	if report.InMidLine {
+		accepted = fmt.Sprintf("Accepted: the first %s, to partway through line %d. Nothing after that was acknowledged.", count(report.Messages, "message"), report.ThroughLine)
+	}
 	if repeatable {
 		return accepted + " Run the same command again to go on."
 	}
@@ -131,6 +142,9 @@ func showReceipt(answer []byte) error {
 		how = "It had been sent before"
 	}
 	fmt.Printf("%s: %s is %s.\n", how, safe(string(sent.ID)), safe(string(sent.State)))
+	if sent.Receipt != "" {
+		fmt.Println("Receipt:", safe(sent.Receipt))
+	}
 	if len(sent.Result) > 0 && string(sent.Result) != "null" {
 		fmt.Println(safeLines(string(sent.Result)))
 	}

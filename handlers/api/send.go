@@ -89,6 +89,10 @@ func (x *exchange) take(in intake) error {
 		return err
 	}
 	x.releaseBody()
+	if receipt := sent.Items[0].Receipt; receipt != "" && !in.batch {
+		// The sender is owed it even if the answer is that processing failed.
+		x.w.Header().Set(signing.ReceiptHeader, receipt)
+	}
 	waited := x.await(sent.Items, wait)
 	switch first := sent.Items[0]; {
 	case in.batch && waited && !slices.ContainsFunc(sent.Items, func(r commands.Receipt) bool { return r.State != domain.Processed }):

@@ -42,6 +42,8 @@ type Prepared struct {
 	queue  *domain.Queue
 	fact   domain.MessageQueued
 	random uint64
+	// again is set for an operator's edit or replay, which answers no repeat of the sender's.
+	again bool
 }
 
 func newPrepared(def *domain.Type, queue *domain.Queue) *Prepared {
@@ -86,7 +88,7 @@ func (c *Commands) submit(p *Prepared, body contract.Body) error {
 	if !fact.KeyGiven && door.Key == nil {
 		key = p.def.KeyIn(p.queue)
 	}
-	if fact.IdempotencyKey == "" {
+	if fact.IdempotencyKey == "" && !p.again {
 		dedupe = p.def.Dedupe
 	}
 	document, err := c.inspect(fact, body, len(key)+len(dedupe) > 0)

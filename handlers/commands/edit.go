@@ -72,9 +72,8 @@ func (c *Commands) prepareAgain(m *domain.Message, queue string, body contract.B
 	if m.KeyGiven {
 		p.fact.Key = m.Key
 	}
-	err := c.submit(p, body)
-	p.fact.IdempotencyKey = ""
-	return p, err
+	p.again = true
+	return p, c.submit(p, body)
 }
 
 // replace cancels first, so that an on_cancel handler runs before the correction does.

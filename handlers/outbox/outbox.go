@@ -5,6 +5,7 @@
 package outbox
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -92,14 +93,16 @@ func (o *Outbox) takePage(ctx context.Context) (bool, error) {
 	}
 	command := &take{outbox: o, after: view.Outbox(o.Name).Through}
 	if o.trouble.Load() == nil || o.Trouble() != "" {
-		// Any new server is met at a start, or after a broken connection.
-		if err := cmp.Or(o.Table.ensure(ctx), o.Table.checkPlace(ctx, command.after)); err != nil {
+		if err := o.Table.ensure(ctx); err != nil {
 			return false, err
 		}
 	}
 	rows, err := o.Table.read(ctx, command.after)
-	if err != nil || len(rows) == 0 {
+	if err != nil {
 		return false, err
+	} else if len(rows) == 0 {
+		// A new server looks just like a quiet one, and the driver reconnects without a word.
+		return false, o.Table.checkPlace(ctx, command.after)
 	}
 	for _, r := range rows {
 		p, refusal := o.prepare(&r)
@@ -129,7 +132,7 @@ func (o *Outbox) prepare(r *row) (*commands.Prepared, error) {
 	})
 	switch d.Type = cmp.Or(d.Type, o.Type); {
 	case err != nil:
-	case len(r.payload) == 0:
+	case len(r.payload) == 0 || string(bytes.TrimSpace(r.payload)) == "null":
 		err = domain.MissingField("payload")
 	case d.Type == "":
 		traceparent := d.Trace

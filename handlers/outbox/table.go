@@ -24,6 +24,8 @@ type Table struct {
 	config *pgx.ConnConfig
 	name   pgx.Identifier
 	db     *sql.DB
+	// limit is how many rows to ask for. It follows their size, since what a page leaves over is still transferred.
+	limit int
 }
 
 // NewTable names a table, which may have a schema before a dot. It does not connect yet.
@@ -38,7 +40,7 @@ func NewTable(url, name string) (*Table, error) {
 	}
 	// No statement is kept in a connection, so a pooler does no harm.
 	config.DefaultQueryExecMode = pgx.QueryExecModeExec
-	table := &Table{config: config, name: pgx.Identifier{name}}
+	table := &Table{config: config, name: pgx.Identifier{name}, limit: 1}
 	if schema, rest, qualified := strings.Cut(name, "."); qualified && !strings.HasPrefix(name, "watermill_") {
 		table.name = pgx.Identifier{schema, rest}
 	}
@@ -95,19 +97,23 @@ func (p place) NextOffsetQuery(string, string) wmsql.Query {
 
 // read returns the rows after a place, as far as every older transaction has ended.
 func (t *Table) read(ctx context.Context, after domain.OutboxRow) (page []row, err error) {
-	schema := wmsql.DefaultPostgreSQLSchema{SubscribeBatchSize: pageRows, GenerateMessagesTableName: func(string) string { return t.name.Sanitize() }}
+	schema := wmsql.DefaultPostgreSQLSchema{SubscribeBatchSize: t.limit, GenerateMessagesTableName: func(string) string { return t.name.Sanitize() }}
 	query := schema.SelectQuery("", "", place{through: after})
 	rows, err := t.db.QueryContext(ctx, query.Query, query.Args...)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	for size := 0; size < pageBytes && rows.Next(); {
+	size := 0
+	for size < pageBytes && rows.Next() {
 		var r row
 		if err := rows.Scan(&r.Offset, &r.Transaction, &r.uuid, &r.payload, &r.metadata); err != nil {
 			return nil, err
 		}
 		page, size = append(page, r), size+len(r.payload)
+	}
+	if t.limit = min(4*t.limit, pageRows); size >= pageBytes {
+		t.limit = len(page)
 	}
 	return page, rows.Err()
 }

@@ -13,8 +13,11 @@ import (
 	"github.com/waybill/waybill/domain"
 )
 
-// Header carries a detached signature of a request's body.
-const Header = "Waybill-Signature"
+// Header carries a detached signature of a request's content, and ReceiptHeader the answer's receipt.
+const (
+	Header        = "Waybill-Signature"
+	ReceiptHeader = "Waybill-Receipt"
+)
 
 const longestSignature = 32 << 10
 

@@ -24,6 +24,9 @@ var (
 // Decode returns text as UTF-8 without a byte-order mark. The mark decides first, then
 // the given character set, then an XML declaration. After an error the text is as it came.
 func Decode(data []byte, charset string) ([]byte, error) {
+	if bytes.HasPrefix(data, []byte{0xFF, 0xFE, 0, 0}) || bytes.HasPrefix(data, []byte{0, 0, 0xFE, 0xFF}) {
+		return data, invalid("the text is UTF-32; save it as UTF-8 or UTF-16")
+	}
 	if wide := wideCharset(data); wide != "" {
 		if len(data)%2 != 0 {
 			return data, invalid("the text is UTF-16, but ends in half a character; it may have been cut off")
@@ -48,7 +51,17 @@ func Decode(data []byte, charset string) ([]byte, error) {
 	if err != nil {
 		return data, invalid("the text is not valid %s: %v", charset, err)
 	}
+	// A decoder puts U+FFFD for what it cannot read, which would make two keys one.
+	if at := bytes.IndexRune(text, utf8.RuneError); at >= 0 && !holdsReplacement(data, decoder) {
+		return data, invalid("line %d is not valid %s; declare the character set that the text is in", LineAt(text, at), charset)
+	}
 	return bytes.TrimPrefix(text, utf8Mark), nil
+}
+
+// holdsReplacement reports whether U+FFFD is in the data itself.
+func holdsReplacement(data []byte, charset encoding.Encoding) bool {
+	encoded, err := charset.NewEncoder().String(string(utf8.RuneError))
+	return err == nil && bytes.Contains(data, []byte(encoded))
 }
 
 // DecodeStream returns a reader of UTF-8 for a file that may be UTF-16 or begin with a

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"mime"
+	"regexp"
 	"strings"
 
 	"github.com/waybill/waybill/domain"
@@ -129,6 +130,8 @@ func MediaType(contentType string) string {
 	return media
 }
 
+var charsetParameter = regexp.MustCompile(`(?i);\s*charset\s*=\s*["']?([^\s;"']+)`)
+
 func parseType(contentType string) (format Format, charset string, err error) {
 	switch contentType {
 	case "":
@@ -137,6 +140,13 @@ func parseType(contentType string) (format Format, charset string, err error) {
 		return JSON, "", nil
 	}
 	media, params, err := mime.ParseMediaType(contentType)
+	if errors.Is(err, mime.ErrInvalidMediaParameter) {
+		// Some SOAP clients leave the URL of their action unquoted.
+		params, err = map[string]string{}, nil
+		if match := charsetParameter.FindStringSubmatch(contentType); match != nil {
+			params["charset"] = match[1]
+		}
+	}
 	if err != nil || !strings.Contains(media, "/") {
 		return Unknown, "", domain.Refuse(domain.Invalid, "invalid_field", "content type %s is not a media type such as application/json", domain.Quote(contentType))
 	}
@@ -153,7 +163,7 @@ func parseType(contentType string) (format Format, charset string, err error) {
 	default:
 		format = Binary
 	}
-	return format, params["charset"], nil
+	return format, strings.Trim(params["charset"], "'"), nil
 }
 
 func sniff(text []byte) Format {

@@ -29,6 +29,10 @@ func internalEntities(doctype, document []byte) (map[string]string, error) {
 	entities, total := map[string]string{}, 0
 	for _, declaration := range declarations {
 		name, value := string(declaration[1]), string(declaration[2][1:len(declaration[2])-1])
+		if _, repeated := entities[name]; repeated {
+			// In XML the first declaration holds.
+			continue
+		}
 		if len(value) <= longestEntity {
 			value = entityReference.ReplaceAllStringFunc(value, func(reference string) string {
 				if earlier, known := entities[strings.Trim(reference, "&;")]; known {

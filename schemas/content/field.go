@@ -68,6 +68,9 @@ func (n *Node) named(name string) (found []*Node) {
 
 // shallowest returns the fields of a name in the first of the shallowest records that has any.
 func (n *Node) shallowest(name string) []*Node {
+	if found := n.named(name); len(found) > 0 {
+		return found
+	}
 	for level := n.records(nil); len(level) > 0; {
 		for _, record := range level {
 			if found := record.named(name); len(found) > 0 {

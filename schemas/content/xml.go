@@ -59,6 +59,10 @@ func (r *xmlReader) document(root *Node) (space string, err error) {
 				err = r.fault("there is text outside the root element")
 			}
 		case xml.Directive:
+			// Each would cost a pass over the whole text.
+			if r.Entity != nil {
+				return "", r.fault("a second DOCTYPE follows the first")
+			}
 			r.Entity, err = internalEntities(token, r.text)
 		}
 		if err != nil {

@@ -156,11 +156,17 @@ func (c *Contract) Prepare(ctx context.Context, m *domain.Message, body Body) (B
 
 // Outbound gives JSON the outside names again. Anything else stays as it is.
 func (c *Contract) Outbound(body Body) Body {
-	if len(c.outbound) == 0 || content.FormatOf(body.Type) == content.XML {
+	if len(c.outbound) == 0 {
 		return body
 	}
-	renamed, _ := rewrite(body, func(_ *content.Document, root *content.Node) (bool, error) { return rename(root, c.outbound), nil })
-	return renamed
+	document, err := read(body)
+	if err != nil || document.Format != content.JSON {
+		return body
+	}
+	if root, _ := document.Root(); rename(root, c.outbound) { // JSON has a root
+		return Body{root.AppendJSON(nil), content.JSONType}
+	}
+	return body
 }
 
 // CheckResult refuses a handler's result that does not match the response schema.

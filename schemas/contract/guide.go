@@ -2,6 +2,7 @@ package contract
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -25,17 +26,27 @@ type guide struct {
 	spellings map[string]string
 	// known holds the guides of declared fields, and under the empty name that of a list's items.
 	known sync.Map
+	// family holds all of a schema's guides by their steps, so that a recursive one has a bounded number.
+	family *sync.Map
 }
 
-func newGuide(steps ...step) *guide {
+func newGuide(family *sync.Map, steps ...step) *guide {
 	if len(steps) == 0 {
 		return nil
 	}
-	g := &guide{types: map[string]bool{}, names: map[string]bool{}, spellings: map[string]string{}}
+	var identity []byte
 	for _, s := range steps {
-		g.add(s.Schema, s.certain)
+		identity = fmt.Appendf(identity, "%p%t", s.Schema, s.certain)
 	}
-	return g
+	made, found := family.Load(string(identity))
+	if !found {
+		g := &guide{types: map[string]bool{}, names: map[string]bool{}, spellings: map[string]string{}, family: family}
+		for _, s := range steps {
+			g.add(s.Schema, s.certain)
+		}
+		made, _ = family.LoadOrStore(string(identity), g)
+	}
+	return made.(*guide) //nolint:forcetypeassert // the map holds nothing else
 }
 
 func (g *guide) add(s *jsonschema.Schema, certain bool) {
@@ -110,7 +121,7 @@ func (g *guide) remember(name string, find func(s step) []*jsonschema.Schema, ke
 			steps = append(steps, step{inner, s.certain})
 		}
 	}
-	made := newGuide(steps...)
+	made := newGuide(g.family, steps...)
 	if keep {
 		g.known.Store(name, made)
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/santhosh-tekuri/jsonschema/v5"
@@ -40,8 +41,7 @@ func Compile(dir, source string) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	compiler, name := jsonschema.NewCompiler(), (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
-	compiler.AssertFormat = true
+	compiler, name := newCompiler(), (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
 	compiler.LoadURL = func(reference string) (io.ReadCloser, error) {
 		text, err := load(dir, reference)
 		return io.NopCloser(bytes.NewReader(text)), err
@@ -52,7 +52,7 @@ func Compile(dir, source string) (*Schema, error) {
 	if err != nil {
 		return nil, describeSchemaError(err, name)
 	}
-	schema.guide = newGuide(step{schema.compiled, true})
+	schema.guide = newGuide(new(sync.Map), step{schema.compiled, true})
 	return schema, nil
 }
 
@@ -92,6 +92,10 @@ func readWithin(dir, path string) ([]byte, error) {
 
 func checkSyntax(name string, text []byte) error {
 	err := content.ScanJSON(text, (*jsontext.Decoder).SkipValue)
+	if err == nil {
+		// Of a keyword that is given twice, one would silently check nothing.
+		err = jsontext.NewDecoder(bytes.NewReader(text), jsontext.AllowInvalidUTF8(true)).SkipValue()
+	}
 	if fault, isSyntax := content.DescribeJSONError(text, err); isSyntax {
 		return fmt.Errorf("%s is not valid JSON: %s", name, fault)
 	}

@@ -111,7 +111,7 @@ func isHuge(number string) bool {
 
 // fromXML decides what an element stands for. Its children stay elements.
 func fromXML(n *content.Node, g *guide, isRoot bool) {
-	children := slices.DeleteFunc(slices.Clone(n.Kids), isAttribute)
+	children := childrenOf(n)
 	switch {
 	case g.wants("array") && !g.wants("object") && (isRoot || n.Text == "" && len(children) > 0):
 		n.Kind, n.Kids = content.Array, children
@@ -131,6 +131,10 @@ func fromXML(n *content.Node, g *guide, isRoot bool) {
 }
 
 func isAttribute(n content.Node) bool { return strings.HasPrefix(n.Name, "@") }
+
+func childrenOf(n *content.Node) []content.Node {
+	return slices.DeleteFunc(slices.Clone(n.Kids), isAttribute)
+}
 
 // groupFields makes a list of elements that are repeated, or of which the schema wants one.
 func groupFields(elements []content.Node, g *guide) (fields []content.Node) {
@@ -152,7 +156,7 @@ func groupFields(elements []content.Node, g *guide) (fields []content.Node) {
 			fields = append(fields, group...)
 			continue
 		case len(group) == 1 && wraps(&group[0], field.item(0)):
-			list.Kids = group[0].Kids
+			list.Kids = childrenOf(&group[0])
 		}
 		fields = append(fields, list)
 	}
@@ -161,16 +165,21 @@ func groupFields(elements []content.Node, g *guide) (fields []content.Node) {
 
 // wraps reports whether an element holds a list's items, as <Lines><Line/></Lines> does, and is not itself the only one.
 func wraps(e *content.Node, item *guide) bool {
-	if e.Text != "" {
+	isField := func(n content.Node) bool {
+		_, declared := item.spelling(n.Name)
+		return declared
+	}
+	if e.Text != "" || slices.ContainsFunc(e.Kids, isField) {
 		return false
 	}
-	for _, kid := range e.Kids {
-		_, isField := item.spelling(kid.Name)
-		if isField || isAttribute(kid) || kid.Name != e.Kids[0].Name || kid.Text != "" && len(kid.Kids) == 0 && item.wants("object") {
+	children := childrenOf(e)
+	for _, child := range children {
+		if !strings.EqualFold(child.Name, children[0].Name) || child.Text != "" && len(child.Kids) == 0 && item.wants("object") {
 			return false
 		}
 	}
-	return true
+	// With attributes, as in <Lines count="2">, it could be an item, unless its children clearly are.
+	return len(children) == len(e.Kids) || len(children) > 0 && (item.wantsScalar() || slices.ContainsFunc(children[0].Kids, isField))
 }
 
 var xmlNumber = regexp.MustCompile(`^(?:\+|(-))?0*(\d*?)(?:\.(\d*))?([eE][+-]?\d+)?$`)

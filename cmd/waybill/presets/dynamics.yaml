@@ -25,9 +25,9 @@ x-type: &type
 x-fields:
   - &id {type: [string, integer], minLength: 1}
   - &text {type: [string, number, "null"]}
-  - &number {type: [number, string, "null"], pattern: '^\s*([-+]?[0-9]*[.,]?[0-9]+)?\s*$'}
-  - &date {type: [string, "null"], pattern: '^\s*([0-9]{4}-[0-9]{2}-[0-9]{2}.*)?$'}
-  - &flag {type: [string, boolean, "null"], pattern: '^(?i:yes|no|true|false)?$'}
+  - &number {type: [number, string, "null"], pattern: '^ *([-+]?[.,]?[0-9][0-9., ]*([eE][-+]?[0-9]+)?)? *$'}
+  - &date {type: [string, "null"], pattern: '^ *([0-9]{4}-[0-9]{2}-[0-9]{2}.*)?$'}
+  - &flag {type: [string, boolean, integer, "null"], pattern: '^ *(?i:yes|no|true|false|1|0)? *$', minimum: 0, maximum: 1}
 
 types:
   ProdProductionOrderStart:

@@ -42,9 +42,13 @@ func (o *Options) envelope(it item) ([]byte, error) {
 	if o.Company != "" {
 		party = []byte(`{"company":` + string(quoted(o.Company)) + "}")
 	}
+	signature, err := o.signatureOf(members)
+	if err != nil {
+		return nil, fmt.Errorf("line %d cannot be signed: %w", it.line, err)
+	}
 	for _, flag := range []member{
 		{"queue", quoted(o.Queue)}, {"key", quoted(o.Key)}, {"version", quoted(o.Version)},
-		{"idempotency_key", quoted(o.idempotencyKey(it.number))}, {"source", party}, {"destination", party},
+		{"idempotency_key", quoted(o.idempotencyKey(it.number))}, {"source", party}, {"destination", party}, {"signature", quoted(signature)},
 	} {
 		switch i := slices.IndexFunc(members, func(m member) bool { return strings.EqualFold(m.name, flag.name) }); {
 		case isEmpty(flag.value):
@@ -60,6 +64,21 @@ func (o *Options) envelope(it item) ([]byte, error) {
 	}
 	out[len(out)-1] = '}'
 	return out, nil
+}
+
+// signatureOf signs what the server will store, which of a string is its text.
+func (o *Options) signatureOf(members []member) (_ string, err error) {
+	at := slices.IndexFunc(members, func(m member) bool { return strings.EqualFold(m.name, "content") })
+	if o.SignKey == nil || at < 0 {
+		return "", nil
+	}
+	stored := members[at].value
+	if jsontext.Value(stored).Kind() == '"' {
+		if stored, err = jsontext.AppendUnquote(nil, stored); err != nil {
+			return "", err
+		}
+	}
+	return o.SignKey.Sign(stored)
 }
 
 func isTypeOrContent(m member) bool {

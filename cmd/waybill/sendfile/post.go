@@ -11,6 +11,7 @@ import (
 	"github.com/waybill/waybill/cmd/waybill/client"
 	"github.com/waybill/waybill/eventstore"
 	"github.com/waybill/waybill/handlers/queries"
+	"github.com/waybill/waybill/handlers/signing"
 )
 
 // isUncertain reports whether a send that failed may have been accepted all the same.
@@ -62,6 +63,13 @@ func (s *sender) sendDocument(ctx context.Context, file io.Reader) error {
 		if value != "" {
 			request.Query.Set(name, value)
 		}
+	}
+	if s.SignKey != nil {
+		signature, err := s.SignKey.Sign(body)
+		if err != nil {
+			return err
+		}
+		request.Header.Set(signing.Header, signature)
 	}
 	return s.sendOne(ctx, request, 0)
 }

@@ -21,6 +21,8 @@ type item struct {
 	// number counts the file's items from 1.
 	number          int
 	line, finalLine int
+	// sharesLine is set if the next item begins on this one's final line.
+	sharesLine bool
 }
 
 // interruptible lets ctx end a wait for input, as on a terminal or a quiet pipe.

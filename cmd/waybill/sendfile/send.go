@@ -15,6 +15,7 @@ import (
 	"github.com/waybill/waybill/cmd/waybill/client"
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/handlers/commands"
+	"github.com/waybill/waybill/handlers/signing"
 	"github.com/waybill/waybill/schemas/content"
 )
 
@@ -31,6 +32,8 @@ type Options struct {
 	// JSON is set if the file's name says so. It is then not taken for one document, however it begins.
 	JSON              bool
 	IdempotencyPrefix string
+	// SignKey signs each content, unless it is nil.
+	SignKey *signing.Key
 	// Wait is how long to wait for outcomes; empty leaves a single message to its type's mode.
 	Wait      string
 	BatchSize int
@@ -49,6 +52,8 @@ type Report struct {
 	Processed, Failed int
 	// ThroughLine is the line on which the last accepted message ends.
 	ThroughLine int
+	// InMidLine is set if another message begins on that line.
+	InMidLine bool
 }
 
 // sender sends one file.
@@ -56,6 +61,20 @@ type sender struct {
 	Options
 	client *client.Client
 	report Report
+	whole  keeper
+}
+
+// keeper holds what has been read of a file for as long as that may be one message.
+type keeper struct {
+	kept []byte
+	on   bool
+}
+
+func (k *keeper) Write(data []byte) (int, error) {
+	if k.on {
+		k.kept = append(k.kept, data...)
+	}
+	return len(data), nil
 }
 
 // Send sends a file in batches, each of which is accepted whole or not at all.
@@ -70,7 +89,9 @@ func Send(ctx context.Context, c *client.Client, file io.Reader, options Options
 	var err error
 	switch isJSON := s.JSON || len(text) == 0 || text[0] == '{' || text[0] == '['; {
 	case isJSON && s.ContentType == "":
-		err = s.sendItems(ctx, newReader(content.DecodeStream(buffered, start)))
+		// A file that is one signed message goes byte for byte, so that its receipt fits the file.
+		s.whole.on = s.SignKey != nil && s.Type != "" && bytes.HasPrefix(text, []byte("{"))
+		err = s.sendItems(ctx, newReader(content.DecodeStream(io.TeeReader(buffered, &s.whole), start)))
 	case s.Type == "":
 		err = errors.New("the file does not hold JSON send objects; to send it as one document, give its --type")
 	default:
@@ -92,6 +113,9 @@ func (s *sender) sendItems(ctx context.Context, r *reader) error {
 		if it.value, err = s.envelope(it); err != nil {
 			return err
 		}
+		if last := len(batch) - 1; last >= 0 {
+			s.whole, batch[last].sharesLine = keeper{}, batch[last].finalLine == it.line
+		}
 		if len(batch) >= s.BatchSize || len(batch) > 0 && size+len(it.value) > batchBytes {
 			if err := s.sendBatch(ctx, batch); err != nil {
 				return err
@@ -103,6 +127,8 @@ func (s *sender) sendItems(ctx context.Context, r *reader) error {
 	switch {
 	case r.count == 0:
 		return errors.New("the file holds no message")
+	case s.whole.on:
+		return s.sendDocument(ctx, bytes.NewReader(s.whole.kept))
 	case r.count == 1 && !r.listed:
 		return s.sendOne(ctx, client.Request{Method: http.MethodPost, Path: "/messages", Query: url.Values{}, Body: batch[0].value}, batch[0].finalLine)
 	}
@@ -155,6 +181,7 @@ func (s *sender) sendBatch(ctx context.Context, batch []item) error {
 	sent, err := client.Decode[commands.Batch](answer, err)
 	if err == nil {
 		s.count(answer, true, last.finalLine, sent.Items...)
+		s.report.InMidLine = last.sharesLine
 	}
 	return err
 }

@@ -1,0 +1,66 @@
+// Package inlets_test tries from outside the ways in, and what is checked at the door.
+package inlets_test
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/waybill/waybill"
+	"github.com/waybill/waybill/cmd/waybill/rig"
+	"github.com/waybill/waybill/handlers/commands"
+	"github.com/waybill/waybill/handlers/queries"
+)
+
+func TestMain(m *testing.M) {
+	// These tests mostly wait, so more of them can run at once than there are cores. The command line wins.
+	if err := flag.Set("test.parallel", "6"); err != nil {
+		panic(err)
+	}
+	rig.Main(m)
+}
+
+// echo answers with the content that it got, and fails for good on content that has the word bad.
+func echo(_ context.Context, m *waybill.Message) error {
+	if strings.Contains(string(m.Content), "bad") {
+		return waybill.Permanent(errors.New("it is <bad> & stays so"))
+	}
+	m.SetResult(m.Content, m.ContentType)
+	return nil
+}
+
+func accepted(answer *rig.Response) string {
+	return string(rig.Read[commands.Receipt](answer.Is(http.StatusAccepted)).ID)
+}
+
+// raw posts a body to the queue Q.
+func raw(server *rig.API, query, body string, headers ...string) *rig.Response {
+	server.T.Helper()
+	return server.Do(http.MethodPost, "queues/Q/messages?"+query, body, headers...)
+}
+
+func post(server *rig.API, object string, headers ...string) *rig.Response {
+	server.T.Helper()
+	return server.Do(http.MethodPost, "messages", object, headers...)
+}
+
+func bodyOf(server *rig.API, id, name string) string {
+	server.T.Helper()
+	return server.Do(http.MethodGet, "messages/"+id+"/content?body="+name, "").Is(http.StatusOK).Body
+}
+
+func messages(server *rig.API) []queries.Message {
+	server.T.Helper()
+	return rig.All[queries.Message](server, "messages?order=asc")
+}
+
+func keys(server *rig.API) (keys []string) {
+	server.T.Helper()
+	for _, m := range messages(server) {
+		keys = append(keys, m.Key)
+	}
+	return keys
+}

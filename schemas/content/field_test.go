@@ -1,0 +1,155 @@
+package content_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/schemas/content"
+)
+
+var options = content.Options{Nesting: 200}
+
+func field(text, contentType, path string) (string, error) {
+	document, err := content.Read([]byte(text), contentType, options)
+	if err != nil {
+		return "", err
+	}
+	return document.Field(path)
+}
+
+func utf16(order unicode.Endianness, mark unicode.BOMPolicy, text string) string {
+	encoded, err := unicode.UTF16(order, mark).NewEncoder().String(text)
+	if err != nil {
+		panic(err)
+	}
+	return encoded
+}
+
+func soap(namespace, body string) string {
+	return `<s:Envelope xmlns:s="` + namespace + `"><s:Header><order>header</order></s:Header><s:Body id="b">` + body + `</s:Body></s:Envelope>`
+}
+
+// spellings all have the order Å1.
+var spellings = map[string]struct{ text, contentType string }{
+	"clean JSON":          {`{"order": "Å1"}`, ""},
+	"other case, spaces":  {"\r\n{\r\n\"ORDER\": \" Å1\u00a0\"\r\n}\r\n", ""},
+	"escaped, decomposed": {`{"\u006frder": "A\u030a1"}`, ""},
+	"repeated alike":      {`{"order": "Å1", "Order": "Å1 "}`, ""},
+	"a byte-order mark":   {"\uFEFF" + `{"order": "Å1"}`, "application/json"},
+	"a mark over a lie":   {"\uFEFF" + `{"order": "Å1"}`, "application/json; charset=iso-8859-1"},
+	"UTF-16":              {utf16(unicode.LittleEndian, unicode.UseBOM, `{"order": "Å1"}`), "application/json"},
+	"UTF-16BE, no mark":   {utf16(unicode.BigEndian, unicode.IgnoreBOM, `{"order": "Å1"}`), ""},
+	"a declared charset":  {"{\"order\": \"\xC51\"}", `application/json; Charset="Windows-1252"`},
+	"JSON sent as text":   {`{"order": "Å1"}`, "text/plain"},
+	"JSON sent by curl":   {`{"order": "Å1"}`, "application/x-www-form-urlencoded"},
+	"clean XML":           {`<a><order>Å1</order></a>`, ""},
+	"an XML encoding":     {"<?xml version='1.0' encoding='ISO-8859-1'?>\r\n<a><order>\xC51</order></a>", "text/xml"},
+	"XML in UTF-16":       {utf16(unicode.LittleEndian, unicode.UseBOM, `<?xml version="1.0" encoding="utf-16"?><a><order>Å1</order></a>`), ""},
+	"a false UTF-16":      {`<?xml version="1.0" encoding="utf-16"?><a><order>Å1</order></a>`, ""},
+	"namespaces":          {`<p:a xmlns:p="urn:p" xmlns="urn:q"><p:Order>Å1</p:Order></p:a>`, ""},
+	"CDATA and comments":  {"<!-- c --><a><order>\n <![CDATA[Å]]><!-- c -->1\n</order></a>", ""},
+	"a character entity":  {`<a><order unit="x">&#197;&#x31;</order></a>`, ""},
+	"declared entities":   {`<!DOCTYPE a [<!ENTITY r "&#197;"><!ENTITY o "&r;1"><!ENTITY o "later">]><a><order>&o;</order></a>`, ""},
+	"an unused DTD":       {`<!DOCTYPE a SYSTEM "a.dtd"><a><order>Å1</order></a>`, ""},
+	"SOAP 1.1":            {soap(content.SOAP11, `<Do><order>Å1</order></Do>`), "text/xml"},
+	"an unquoted action":  {soap(content.SOAP12, "<Do><order>\xC51</order></Do>"), "application/soap+xml;charset=ISO-8859-1;action=urn:orders/Do"},
+}
+
+func TestEverySpellingGivesOneKey(t *testing.T) {
+	for name, c := range spellings {
+		for _, path := range []string{"order", "/order"} {
+			got, err := field(c.text, c.contentType, path)
+			require.NoError(t, err, name)
+			assert.Equal(t, "Å1", got, name)
+		}
+	}
+}
+
+func TestAPathFindsItsField(t *testing.T) {
+	const lines = `<a id="7"><l n="1"><item>x</item></l><l n="2"><item>y</item></l></a>`
+	for _, c := range []struct{ text, path, want string }{
+		{`{"a": {"id": "deep"}, "id": "shallow"}`, "id", "shallow"},
+		{`{"a": {"b": {"id": 3}}, "c": [{"id": 1}, {"id": 2}]}`, "id", "1"},
+		{`{"id": 12345678901234567890123}`, "id", "12345678901234567890123"},
+		{`{"id": true}`, "id", "true"},
+		{`{"a/b": {"~": [0, {"ID": 5}]}}`, "/a~1b/~0/1/id", "5"},
+		{`[{"id": 5}]`, "/0/id", "5"},
+		{lines, "@id", "7"},
+		{lines, "item", "x"},
+		{lines, "/l/1/@n", "2"},
+		{lines, "/l/1/item", "y"},
+		{`<id>9</id>`, "#text", "9"},
+	} {
+		got, err := field(c.text, "", c.path)
+		require.NoError(t, err, c)
+		assert.Equal(t, c.want, got, c)
+	}
+}
+
+func laughs() string {
+	entities := `<!ENTITY e0 "ha">`
+	for i := 1; i < 30; i++ {
+		entities += fmt.Sprintf(`<!ENTITY e%d "%s">`, i, strings.Repeat(fmt.Sprintf("&e%d;", i-1), 10))
+	}
+	return "<!DOCTYPE a [" + entities + "]><a><order>&e29;</order></a>"
+}
+
+var faults = []struct{ text, contentType, code, words string }{
+	{`{"other": 1}`, "", "missing_key_field", "no field order"},
+	{"{\n\"order\": \" \"}", "", "missing_key_field", "line 2 is empty"},
+	{`{"order": null}`, "", "missing_key_field", "is empty"},
+	{`<a xmlns:i="http://www.w3.org/2001/XMLSchema-instance"><order i:nil="true"/></a>`, "", "missing_key_field", "is empty"},
+	{`{"order": [1]}`, "", "invalid_key_field", "a list or a record"},
+	{"{\"order\": 1,\n\n\"Order\": 2}", "", "ambiguous_key_field", `"1" on line 1 and as "2" on line 3`},
+	{"<a><order>1</order>\r\n<order>2</order></a>", "", "ambiguous_key_field", `"2" on line 2`},
+	{"{\n\"order\": \"\xC51\"}", "", "invalid_content", "line 2 is not UTF-8 (byte 0xC5)"},
+	{"<a>\n\n<order>\xC51</order></a>", "", "invalid_content", "line 3 is not UTF-8"},
+	{"{\n\"order\": \"\x81\x20\"}", "application/json; charset=shift_jis", "invalid_content", "line 2 is not valid shift_jis"},
+	{`{"order": 1}`, "application/json; charset=klingon", "invalid_content", `"klingon" is not known`},
+	{"\xFF\xFE\x00\x00{\x00\x00\x00}\x00\x00\x00", "application/json", "invalid_content", "UTF-32"},
+	{"\xFF\xFE{\x00}", "application/json", "invalid_content", "half a character"},
+	{"{\"order\": 1,\n}", "", "invalid_content", "not valid JSON: line"},
+	{`{"order": 1} {}`, "application/json", "invalid_content", "more follows"},
+	{"<a>\n<order>1</a>", "", "invalid_content", "not valid XML: line 2"},
+	{"<a><order>A&B</order></a>", "", "invalid_content", "write & as &amp;"},
+	{"<a/><a/>", "text/xml", "invalid_content", "second root"},
+	{`<!DOCTYPE a [<!ENTITY x SYSTEM "field_test.go">]><a><order>&x;</order></a>`, "", "invalid_content", "never loaded"},
+	{laughs(), "text/xml", "invalid_content", "expands past the limit"},
+	{`<!DOCTYPE a [<!ENTITY x "` + strings.Repeat("x", 4000) + `">]><a>` + strings.Repeat("&x;", 300) + `</a>`, "text/xml", "invalid_content", "expands past"},
+	{`<!DOCTYPE a><!DOCTYPE a><a/>`, "text/xml", "invalid_content", "second DOCTYPE"},
+	{strings.Repeat("[", 201), "", "limit_exceeded", "200 levels"},
+	{strings.Repeat("<a>", 201), "", "limit_exceeded", "200 levels"},
+	{"order 1", "", "invalid_content", "neither JSON nor XML"},
+	{"{}", "json", "invalid_field", "not a media type"},
+}
+
+func TestWhatIsAmbiguousOrBrokenIsRefusedWithItsCause(t *testing.T) {
+	for _, c := range faults {
+		_, err := field(c.text, c.contentType, "order")
+		require.ErrorContains(t, err, c.words)
+		assert.Equal(t, c.code, domain.AsRefusal(err).Code, c.words)
+	}
+}
+
+func TestTheReplacementCharacterItselfIsText(t *testing.T) {
+	got, err := field(utf16(unicode.LittleEndian, unicode.UseBOM, "{\"order\": \"\uFFFD\"}"), "", "order")
+	require.NoError(t, err)
+	require.Equal(t, "\uFFFD", got)
+}
+
+func TestTheTypeIsDetected(t *testing.T) {
+	for text, want := range map[string]string{
+		` {"a": 1}`: content.JSONType, "<a/>": content.XMLType, "[INFO] started": content.TextType, "<b>bold": content.TextType,
+		"%PDF-1.7\n": "application/pdf", "\x89PNG\x00": content.BinaryType, "\xFF\xFE{\x00}\x00": "application/json; charset=utf-16le",
+	} {
+		document, err := content.Read([]byte(text), "", options)
+		require.NoError(t, err, text)
+		assert.Equal(t, want, document.Type, text)
+	}
+}

@@ -1,0 +1,177 @@
+package contract_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/schemas/content"
+	"github.com/waybill/waybill/schemas/contract"
+)
+
+const orderSchema = `{"type": "object", "required": ["Order"], "properties": {
+	"Order": {"type": "string", "maxLength": 4}, "Qty": {"type": "number", "minimum": -5}, "Rush": {"type": "boolean"},
+	"Due": {"type": ["string", "null"], "format": "date"}, "Tags": {"type": "array", "items": {"type": "string"}},
+	"Price": {"type": "object", "properties": {"@unit": {"type": "string"}, "#text": {"type": "number"}}},
+	"Lines": {"type": "array", "items": {"$ref": "#/$defs/line"}}},
+	"$defs": {"line": {"type": "object", "required": ["Item"], "properties": {"Item": {"type": "string", "maxLength": 3}, "@no": {"type": "integer"}}}}}`
+
+func withSchema(t testing.TB, schema string, terms contract.Terms) *contract.Contract {
+	t.Helper()
+	compiled, err := contract.Compile(t.TempDir(), schema)
+	require.NoError(t, err)
+	terms.Versions = map[string]contract.Version{"": {Schema: compiled}}
+	return contract.New(terms)
+}
+
+func admit(c *contract.Contract, text, contentType string) ([]string, error) {
+	document, err := content.Read([]byte(text), contentType, content.Options{Nesting: 200})
+	if err != nil {
+		return nil, err
+	}
+	return c.Admit("", document)
+}
+
+// handed returns what a handler would get.
+func handed(t *testing.T, c *contract.Contract, text string) string {
+	t.Helper()
+	body, err := c.Prepare(t.Context(), &domain.Message{}, contract.Body{Data: []byte(text)})
+	require.NoError(t, err, text)
+	return string(body.Data)
+}
+
+var xmlShapes = map[string]string{
+	`<qty>+007.50</qty><RUSH>1</RUSH><Other>007</Other>`:                      `"Qty":7.50,"Rush":true,"Other":"007"`,
+	`<Qty>-.5</Qty><Rush>False</Rush>`:                                        `"Qty":-0.5,"Rush":false`,
+	`<Due xmlns:i="http://www.w3.org/2001/XMLSchema-instance" i:nil="true"/>`: `"Due":null`,
+	`<Price unit="EUR">9</Price>`:                                             `"Price":{"@unit":"EUR","#text":9}`,
+	`<Tags>a</Tags>`:                                                          `"Tags":["a"]`,
+	`<Tags>a</Tags><tags>b</tags>`:                                            `"Tags":["a","b"]`,
+	`<Tags><string>a</string><string>b</string></Tags>`:                       `"Tags":["a","b"]`,
+	`<Lines/>`:                             `"Lines":[]`,
+	`<Lines no="1"><Item>a</Item></Lines>`: `"Lines":[{"@no":1,"Item":"a"}]`,
+	`<Lines><Item>a</Item></Lines><Lines><Item>b</Item></Lines>`:          `"Lines":[{"Item":"a"},{"Item":"b"}]`,
+	`<Lines><Line><Item>a</Item></Line></Lines>`:                          `"Lines":[{"Item":"a"}]`,
+	`<Lines count="2"><L><Item>a</Item></L><l><item>b</item></l></Lines>`: `"Lines":[{"Item":"a"},{"Item":"b"}]`,
+	`<X>1</X><X>2</X><Y a="b">c<Z/></Y>`:                                  `"X":["1","2"],"Y":{"@a":"b","Z":"","#text":"c"}`,
+}
+
+func TestTheSchemaDecidesWhatXMLStandsFor(t *testing.T) {
+	c := withSchema(t, orderSchema, contract.Terms{AsJSON: true})
+	for fields, want := range xmlShapes {
+		assert.Equal(t, `{"Order":"007",`+want+"}", handed(t, c, "<o><Order>007</Order>"+fields+"</o>"))
+	}
+}
+
+func TestAMismatchListsEachPathAndReason(t *testing.T) {
+	c := withSchema(t, orderSchema, contract.Terms{})
+	for _, text := range []string{
+		`{"qty": "many", "Due": "soon", "Lines": [{"Item": "long"}, {"x": 1}]}`,
+		`<o><qty>many</qty><Due>soon</Due><Lines><L><Item>long</Item></L><L><x>1</x></L></Lines></o>`,
+	} {
+		_, err := admit(c, text, "")
+		require.Equal(t, []domain.Violation{
+			{Path: "/Due", Reason: "'soon' is not valid 'date'"},
+			{Path: "/Lines/0/Item", Reason: "length must be <= 3, but got 4"},
+			{Path: "/Lines/1/Item", Reason: "it is required, and missing"},
+			{Path: "/Order", Reason: "it is required, and missing"},
+			{Path: "/Qty", Reason: "expected number, but got string"},
+		}, domain.AsRefusal(err).Violations)
+	}
+}
+
+func TestWhatCannotBeCheckedIsRefused(t *testing.T) {
+	c := withSchema(t, orderSchema, contract.Terms{Aliases: map[string]string{"Auftrag": "Order"}})
+	for text, want := range map[string]string{
+		"{\"Order\": \"a\",\n\"order\": \"b\"}":     "/Order: it is given twice, on line 1 and on line 2",
+		"{\"Order\": \"a\",\n\"Auftrag\": \"b\"}":   "/Order: it is given twice, on line 1 and on line 2",
+		"<o><Order>a</Order>\n<Order>b</Order></o>": "/Order: it is given twice, on line 1 and on line 2",
+		`{"Order": "a", "Qty": 1e999999999}`:        "/Qty: the number is too long or too large",
+		"an order":                                  "neither JSON nor XML",
+		`{"Order": `:                                "not valid JSON",
+	} {
+		_, err := admit(c, text, "")
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestTruncateCutsCharactersAndNothingElse(t *testing.T) {
+	c := withSchema(t, orderSchema, contract.Terms{Truncate: true})
+	const long = `{"Order": "åäö🌎é", "Lines": [{"Item": "åäö"}, {"Item": "abcd"}], "n": 1.10}`
+	notes, err := admit(c, long, "")
+	require.NoError(t, err)
+	require.Equal(t, []string{"/Order was truncated: it is cut from 5 to 4 characters", "/Lines/1/Item was truncated: it is cut from 4 to 3 characters"}, notes)
+	require.Equal(t, `{"Order":"åäö🌎","Lines":[{"Item":"åäö"},{"Item":"abc"}],"n":1.10}`, handed(t, c, long)) //nolint:testifylint // the bytes matter
+	_, err = admit(c, `{"Order": "long enough", "Qty": -6}`, "")
+	require.ErrorContains(t, err, "/Qty")
+
+	choices := withSchema(t, `{"anyOf": [{"type": "string", "maxLength": 2}, {"type": "string", "maxLength": 3}]}`, contract.Terms{Truncate: true})
+	cut, err := choices.Prepare(t.Context(), &domain.Message{}, contract.Body{Data: []byte(`"abcd"`), Type: content.JSONType})
+	require.NoError(t, err)
+	require.Equal(t, `"abc"`, string(cut.Data))
+}
+
+func TestContentChangesOnlyAsTheTypeAsks(t *testing.T) {
+	const json, xml = `{ "kopf": {"Nr": "ä1", "pin": 1}, "l": [{"pin": 2, "n": 1.10, "c": "x"}] }`, `<o><kopf><Nr>ä1</Nr><pin>1</pin></kopf></o>`
+	for _, c := range []struct {
+		terms      contract.Terms
+		text, want string
+	}{
+		{contract.Terms{}, xml, xml},
+		{contract.Terms{Exclude: []string{"absent"}, Aliases: map[string]string{"a": "b"}}, json, json},
+		{contract.Terms{Exclude: []string{"absent"}}, xml, `{"kopf":{"Nr":"ä1","pin":"1"}}`},
+		{contract.Terms{Exclude: []string{"pin"}}, "pin: 1", "pin: 1"},
+		{contract.Terms{Exclude: []string{"PIN"}}, json, `{"kopf":{"Nr":"ä1"},"l":[{"n":1.10,"c":"x"}]}`},
+		{contract.Terms{Exclude: []string{"/l/*/pin", "/kopf"}, Uppercase: []string{"/l/0/c"}}, json, `{"l":[{"n":1.10,"c":"X"}]}`},
+		{contract.Terms{Aliases: map[string]string{"Kopf": "head", "nr": "id"}, Uppercase: []string{"head"}, Exclude: []string{"pin"}}, xml, `{"head":{"id":"Ä1"}}`},
+	} {
+		assert.Equal(t, c.want, handed(t, contract.New(c.terms), c.text))
+	}
+	require.Equal(t, `{"ORDER": "a"}`, handed(t, withSchema(t, orderSchema, contract.Terms{}), `{"ORDER": "a"}`)) //nolint:testifylint // the bytes matter
+}
+
+func TestOutboundAliasesTouchOnlyJSON(t *testing.T) {
+	c := contract.New(contract.Terms{Aliases: map[string]string{"Nr": "id", "Nummer": "id"}})
+	for text, want := range map[string]string{`{"a": [{"ID": 1}]}`: `{"a":[{"Nr":1}]}`, `{ "b": 1 }`: `{ "b": 1 }`, "<a><id>1</id></a>": "<a><id>1</id></a>", "id": "id"} {
+		for _, contentType := range []string{"", "text/plain"} {
+			assert.Equal(t, want, string(c.Outbound(contract.Body{Data: []byte(text), Type: contentType}).Data))
+		}
+	}
+}
+
+func TestAnUpgradeHasOneOutput(t *testing.T) {
+	run := func(program string) (string, error) {
+		jq, err := contract.CompileJQ(program)
+		require.NoError(t, err)
+		body, err := jq.Run(t.Context(), &domain.Message{Key: "K"}, contract.Body{Data: []byte(`{"n": 12345678901234567890, "p": 1.10}`)})
+		return string(body.Data), err
+	}
+	got, err := run(`[.n, .p, $key, env]`)
+	require.NoError(t, err)
+	require.Equal(t, `[12345678901234567890,1.10,"K",{}]`, got)
+	for program, want := range map[string]string{"empty": "no output", ".n, .p": "more than one", `error("no")`: "no"} {
+		_, err := run(program)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func FuzzWhatIsAdmittedReachesTheHandlerValid(f *testing.F) {
+	for fields := range xmlShapes {
+		f.Add("<o><Order>007</Order>" + fields + "</o>")
+	}
+	f.Add(`{"auftrag": "too long", "Lines": [{"item": "abcd"}]}`)
+	c := withSchema(f, orderSchema, contract.Terms{Truncate: true, Aliases: map[string]string{"Auftrag": "Order"}})
+	strict := withSchema(f, orderSchema, contract.Terms{})
+	f.Fuzz(func(t *testing.T, text string) {
+		if _, err := admit(c, text, ""); err != nil {
+			require.NotNil(t, domain.AsRefusal(err), err)
+			return
+		}
+		_, err := admit(strict, handed(t, c, text), content.JSONType)
+		// Repeated elements become a list, which is one level more.
+		require.True(t, err == nil || strings.Contains(err.Error(), "nested deeper"), err)
+	})
+}
