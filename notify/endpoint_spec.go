@@ -94,7 +94,8 @@ func changedSecrets(old, now *transport.Target) (names []string) {
 		name    string
 		differs bool
 	}{
-		{"url", old.URL != now.URL || fmt.Sprint(old.Mail) != fmt.Sprint(now.Mail)}, {"secret", old.Secret != now.Secret}, {"bearer", old.Bearer != now.Bearer},
+		{"url", old.URL != now.URL}, {"mail", fmt.Sprint(old.Mail) != fmt.Sprint(now.Mail)},
+		{"secret", old.Secret != now.Secret}, {"bearer", old.Bearer != now.Bearer},
 		{"headers", fmt.Sprint(old.Headers) != fmt.Sprint(now.Headers)}, {"oauth2", fmt.Sprint(old.OAuth2) != fmt.Sprint(now.OAuth2)},
 		{"ca", old.CA != now.CA}, {"client_cert", old.ClientCert != now.ClientCert || old.ClientKey != now.ClientKey},
 	} {

@@ -54,7 +54,7 @@ func letterOf(request transport.Request) (*transport.Letter, error) {
 	}
 	subject := entry.Name + ": " + e.Subject()
 	if e.Type() == domain.MessageProcessedEvent {
-		subject = value("MessageProcessingResult") + ": " + value("MessageTypeLabel") + " " + value("MessageKey")
+		subject = strings.TrimSpace(value("MessageProcessingResult") + ": " + value("MessageTypeLabel") + " " + value("MessageKey"))
 	}
 	var text strings.Builder
 	for _, paragraph := range []string{subject, value("MessageInfolog"), value("MessageProcessorMessagePageUrl")} {

@@ -2,6 +2,8 @@ package main
 
 import (
 	"net/http"
+	"net/mail"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -31,7 +33,7 @@ func asDelays(text string) (any, error) {
 }
 
 var endpointFlags = []endpointFlag{
-	{"kind", "kind", "https or power-automate", asText},
+	{"kind", "kind", "https, power-automate or mail", asText},
 	{"mode", "mode", "structured or binary", asText},
 	{"secret", "secret", "the signing secret (default: a new one)", asText},
 	{"bearer", "bearer", "a bearer token to send", asText},
@@ -47,6 +49,43 @@ var endpointFlags = []endpointFlag{
 	{"max-content", "max_content", "the most content that an event carries, such as 256KiB", asText},
 }
 
+func asAddresses(text string) (any, error) {
+	addresses, err := mail.ParseAddressList(text)
+	list := make([]string, len(addresses))
+	for i, address := range addresses {
+		if list[i] = address.Address; address.Name != "" {
+			list[i] = address.String()
+		}
+	}
+	return list, err
+}
+
+var mailFlags = []endpointFlag{
+	{"mail-host", "host", "the SMTP server of an endpoint of kind mail", asText},
+	{"mail-port", "port", "its port (default 587, 465 or 25, as --mail-tls says)", asNumber},
+	{"mail-tls", "tls", "starttls, tls or none (default starttls)", asText},
+	{"mail-username", "username", "whom to sign in as", asText},
+	{"mail-password", "password", "the password for that", asText},
+	{"mail-ca-file", "ca", "a PEM file of authorities to trust for the SMTP server", asPEM},
+	{"mail-from", "from", "the sender", asText},
+	{"mail-to", "to", "the recipients, with commas between them", asAddresses},
+}
+
+// givenFields returns the fields whose flags the command line has.
+func givenFields(cmd *cobra.Command, known []endpointFlag) (body fields, err error) {
+	body = fields{}
+	for _, f := range known {
+		if flag := cmd.Flags().Lookup(f.name); flag.Changed && flag.Value.String() == "" {
+			body[f.field] = nil
+		} else if flag.Changed {
+			if body[f.field], err = f.parse(flag.Value.String()); err != nil {
+				return nil, wrongUsage("--%s cannot be %s: %w", f.name, domain.Quote(flag.Value.String()), err)
+			}
+		}
+	}
+	return body, nil
+}
+
 var oauth2Fields = []string{"token_url", "client_id", "client_secret", "scope"}
 
 func oauth2Flag(field string) string { return "oauth2-" + strings.ReplaceAll(field, "_", "-") }
@@ -54,7 +93,7 @@ func oauth2Flag(field string) string { return "oauth2-" + strings.ReplaceAll(fie
 // addEndpointFlags returns the reader of the flags that it adds.
 func addEndpointFlags(cmd *cobra.Command) func() (fields, error) {
 	flags := cmd.Flags()
-	for _, f := range endpointFlags {
+	for _, f := range slices.Concat(endpointFlags, mailFlags) {
 		flags.String(f.name, "", f.usage)
 	}
 	for _, field := range oauth2Fields {
@@ -62,15 +101,14 @@ func addEndpointFlags(cmd *cobra.Command) func() (fields, error) {
 	}
 	headers := flags.StringArray("header", nil, "an extra header, as 'Name: value'")
 	return func() (body fields, err error) {
-		body = fields{}
-		for _, f := range endpointFlags {
-			if flag := flags.Lookup(f.name); flag.Changed && flag.Value.String() == "" {
-				body[f.field] = nil
-			} else if flag.Changed {
-				if body[f.field], err = f.parse(flag.Value.String()); err != nil {
-					return nil, wrongUsage("--%s cannot be %s: %w", f.name, domain.Quote(flag.Value.String()), err)
-				}
-			}
+		if body, err = givenFields(cmd, endpointFlags); err != nil {
+			return nil, err
+		}
+		mailbox, err := givenFields(cmd, mailFlags)
+		if err != nil {
+			return nil, err
+		} else if len(mailbox) > 0 {
+			body["mail"] = mailbox
 		}
 		oauth2 := fields{}
 		for _, field := range oauth2Fields {
@@ -103,7 +141,7 @@ func parseHeaders(lines []string) (map[string]string, error) {
 func (r *remote) createEndpointCommand() *cobra.Command {
 	var read func() (fields, error)
 	var activation activationFlags
-	cmd := command("create NAME URL", "Make an endpoint with one activation, and print its secret", func(cmd *cobra.Command, args []string) error {
+	cmd := command("create NAME [URL]", "Make an endpoint with one activation, and print its secret", func(cmd *cobra.Command, args []string) error {
 		body, err := read()
 		if err != nil {
 			return err
@@ -112,7 +150,14 @@ func (r *remote) createEndpointCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		body["name"], body["url"], body["activations"] = args[0], args[1], []fields{first}
+		switch body["name"], body["activations"] = args[0], []fields{first}; {
+		case len(args) > 1:
+			body["url"] = args[1]
+		case body["mail"] == nil:
+			return wrongUsage("URL is missing; for mail, give --mail-host, --mail-from and --mail-to instead")
+		case body["kind"] == nil:
+			body["kind"] = domain.MailEndpoint
+		}
 		return call(cmd, r, withBody(http.MethodPost, "/endpoints", body), showEndpoint)
 	})
 	read = addEndpointFlags(cmd)

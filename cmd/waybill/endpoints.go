@@ -44,6 +44,11 @@ func showEndpoint(e queries.Endpoint) {
 	t.field("Quiet until", e.QuietUntil)
 	t.field("Kind", fmt.Sprintf("%s, %s mode", e.Kind, e.Mode))
 	t.field("Host", e.URL)
+	if e.Mail != nil {
+		t.field("TLS", e.Mail.TLS)
+		t.field("From", e.Mail.From)
+		t.field("To", e.Mail.To)
+	}
 	t.field("Defined in", map[bool]string{true: "the config file", false: "the log"}[e.Declared])
 	t.field("Retry delays", e.Retry.Delays)
 	t.field("Timeout", e.Timeout)
@@ -58,7 +63,7 @@ func showEndpoint(e queries.Endpoint) {
 	for _, a := range e.Activations {
 		t.field("Activation "+a.ID, describeActivation(&a))
 	}
-	if e.Secret != "" {
+	if e.Secret != "" && e.Mail == nil {
 		t.field("Secret, shown only now", e.Secret)
 	}
 	t.flush()

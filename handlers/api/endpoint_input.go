@@ -18,7 +18,7 @@ type endpointChange struct {
 	Headers     optional[map[string]string]   `json:"headers"`
 	Bearer      optional[string]              `json:"bearer"`
 	OAuth2      optional[transport.OAuth2]    `json:"oauth2"`
-	Mail        optional[transport.Mailbox]   `json:"mail"`
+	Mail        optional[mailChange]          `json:"mail"`
 	CAFile      optional[string]              `json:"ca_file"`
 	CA          optional[string]              `json:"ca"`
 	ClientCert  optional[string]              `json:"client_cert"`
@@ -30,6 +30,38 @@ type endpointChange struct {
 	Rate        optional[domain.Rate]         `json:"rate"`
 	Consent     optional[bool]                `json:"consent"`
 	MaxContent  optional[contentLimit]        `json:"max_content"`
+}
+
+// mailChange holds the fields of a mailbox that a request gives, so that new recipients need no password.
+type mailChange struct {
+	Host     optional[string]   `json:"host"`
+	Port     optional[int]      `json:"port"`
+	TLS      optional[string]   `json:"tls"`
+	Username optional[string]   `json:"username"`
+	Password optional[string]   `json:"password"`
+	From     optional[string]   `json:"from"`
+	To       optional[[]string] `json:"to"`
+	CA       optional[string]   `json:"ca"`
+}
+
+// appliedTo returns a changed copy. Either may be nil.
+func (c *mailChange) appliedTo(old *transport.Mailbox) *transport.Mailbox {
+	if c == nil {
+		return nil
+	}
+	mailbox := *cmp.Or(old, &transport.Mailbox{})
+	if c.TLS.given && mailbox.HasUsualPort() {
+		mailbox.Port = 0
+	}
+	c.Host.applyTo(&mailbox.Host)
+	c.Port.applyTo(&mailbox.Port)
+	c.TLS.applyTo(&mailbox.TLS)
+	c.Username.applyTo(&mailbox.Username)
+	c.Password.applyTo(&mailbox.Password)
+	c.From.applyTo(&mailbox.From)
+	c.To.applyTo(&mailbox.To)
+	c.CA.applyTo(&mailbox.CA)
+	return &mailbox
 }
 
 // contentLimit is a size whose refusal says what a size is.
@@ -87,10 +119,11 @@ func renameField(err error, names map[string]string) error {
 
 // fieldError is for the fields that the config file gives as paths, and a request as PEM.
 func (c *endpointChange) fieldError(err error) error {
-	if c.CAFile.given {
-		return renameField(err, map[string]string{"cert_file": "client_cert"})
+	names := map[string]string{"cert_file": "client_cert", "mail.ca_file": "mail.ca"}
+	if !c.CAFile.given {
+		names["ca_file"] = "ca"
 	}
-	return renameField(err, map[string]string{"cert_file": "client_cert", "ca_file": "ca"})
+	return renameField(err, names)
 }
 
 func (c *endpointChange) applyTo(spec *notify.Spec) error {
@@ -127,7 +160,7 @@ func (c *endpointChange) applyToTarget(target *transport.Target) error {
 		target.OAuth2 = c.OAuth2.value
 	}
 	if c.Mail.given {
-		target.Mail = c.Mail.value
+		target.Mail = c.Mail.value.appliedTo(target.Mail)
 	}
 	if !c.CAFile.given {
 		return nil

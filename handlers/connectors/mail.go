@@ -40,7 +40,7 @@ func (h *Mail) Handle(ctx context.Context, call *Call) Reply {
 		return Reply{}
 	}
 	reply := Reply{Verdict: domain.Errored, Output: domain.Output{Error: failure.Error()}}
-	if failure.Unreachable {
+	if failure.Down() {
 		reply.Verdict = domain.Down
 	} else if failure.Permanent() {
 		reply.Verdict = domain.Rejected

@@ -22,6 +22,8 @@ type Endpoint struct {
 	Rate        domain.Rate     `json:"rate"`
 	Consent     bool            `json:"consent"`
 	MaxContent  int             `json:"max_content"`
+	// Mail is set for the kind mail.
+	Mail *EndpointMail `json:"mail,omitempty"`
 	// HeaderNames are those of the extra headers, and Credentials the kinds in use.
 	HeaderNames []string `json:"header_names"`
 	Credentials []string `json:"credentials"`
@@ -38,6 +40,15 @@ type Endpoint struct {
 	Activations    []Activation          `json:"activations"`
 	// Secret is set only in the answer that creates the endpoint.
 	Secret string `json:"secret,omitempty"`
+}
+
+// EndpointMail is a mailbox without its credentials.
+type EndpointMail struct {
+	Host string   `json:"host"`
+	Port int      `json:"port"`
+	TLS  string   `json:"tls"`
+	From string   `json:"from"`
+	To   []string `json:"to"`
 }
 
 // EndpointRetry holds the waits between a delivery's attempts.
@@ -89,7 +100,12 @@ func (s *snapshot) showEndpoint(e *domain.Endpoint) (*Endpoint, error) {
 		State: endpointState(state), Paused: state.Paused, Disabled: state.Disabled != "", DisabledReason: state.Disabled,
 		FailingSince: state.FailingSince, Deliveries: state.Counts, Activations: make([]Activation, len(e.Activations)),
 	}
-	for kind, used := range map[string]bool{"bearer": target.Bearer != "", "oauth2": target.OAuth2 != nil, "ca": target.CA != "", "client_certificate": target.ClientCert != ""} {
+	credentials := map[string]bool{"bearer": target.Bearer != "", "oauth2": target.OAuth2 != nil, "ca": target.CA != "", "client_certificate": target.ClientCert != ""}
+	if mail := target.Mail; mail != nil {
+		shown.Mail = &EndpointMail{Host: mail.Host, Port: mail.Port, TLS: mail.TLS, From: mail.From, To: mail.To}
+		credentials["password"], credentials["ca"] = mail.Password != "", mail.CA != ""
+	}
+	for kind, used := range credentials {
 		if used {
 			shown.Credentials = append(shown.Credentials, kind)
 		}

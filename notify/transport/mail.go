@@ -5,11 +5,14 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net"
 	netmail "net/mail"
+	"net/textproto"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -64,6 +67,9 @@ func (b *Mailbox) Normalize() (err error) {
 	return err
 }
 
+// HasUsualPort reports whether the port is the one that follows from TLS.
+func (b *Mailbox) HasUsualPort() bool { return b.Port == mailPorts[b.TLS] }
+
 // Origin names the server, and is safe to show.
 func (b *Mailbox) Origin() string { return "smtp://" + net.JoinHostPort(b.Host, strconv.Itoa(b.Port)) }
 
@@ -84,14 +90,17 @@ type MailError struct {
 	text string
 	// Code is the server's, or zero if it gave none.
 	Code int
-	// Unreachable is set if no connection could be made.
-	Unreachable bool
+	// unreachable is set if no connection could be made, and ofMail if the code is about this mail and not the session.
+	unreachable, ofMail bool
 }
 
 func (e *MailError) Error() string { return e.text }
 
 // Permanent reports whether the server has refused this mail for good.
-func (e *MailError) Permanent() bool { return e.Code >= 500 }
+func (e *MailError) Permanent() bool { return e.ofMail && e.Code >= 500 }
+
+// Down reports whether the server cannot be reached, or says that it is out of service.
+func (e *MailError) Down() bool { return e.unreachable || e.Code == 421 }
 
 // Send sends a letter on a connection of its own. guard is nil for a trusted mailbox. Its error is always a *MailError.
 func (b *Mailbox) Send(ctx context.Context, network Network, guard *Guard, letter *Letter) error {
@@ -103,10 +112,13 @@ func (b *Mailbox) Send(ctx context.Context, network Network, guard *Guard, lette
 		return nil
 	}
 	op, isOp := errors.AsType[*net.OpError](err)
-	failure := &MailError{text: "SMTP: " + redactor(nil).with(b.Password).redact(err.Error()), Unreachable: isOp && op.Op == "dial"}
+	failure := &MailError{text: "SMTP: " + redactor(nil).with(b.Password).redact(err.Error()), unreachable: isOp && op.Op == "dial"}
 	if refused, is := errors.AsType[*mail.SendError](err); is {
-		failure.Code = refused.ErrorCode()
-	} else if ctx.Err() != nil && !failure.Unreachable {
+		failure.Code, failure.ofMail = refused.ErrorCode(), true
+	} else if refused, is := errors.AsType[*textproto.Error](err); is {
+		failure.Code = refused.Code
+	}
+	if ctx.Err() != nil && failure.Code == 0 && !failure.unreachable {
 		failure.text = "SMTP: no answer within the timeout"
 	}
 	return failure
@@ -118,7 +130,7 @@ func (b *Mailbox) compose(letter *Letter) (*mail.Msg, error) {
 		return nil, err
 	}
 	message.SetMessageIDWithValue(url.PathEscape(letter.ID) + "@waybill.invalid")
-	message.Subject(oneLine(letter.Subject))
+	message.Subject(verbatim(oneLine(letter.Subject)))
 	message.SetGenHeader("Auto-Submitted", "auto-generated")
 	for name, value := range letter.Headers {
 		message.SetGenHeader(mail.Header(name), strings.Join(strings.Fields(value), " "))
@@ -132,6 +144,19 @@ func (b *Mailbox) compose(letter *Letter) (*mail.Msg, error) {
 
 func oneLine(text string) string {
 	return strings.Join(strings.Fields(domain.Printable(text, 250)), " ")
+}
+
+// verbatim encodes a subject that looks encoded already, which a reader would else decode, line breaks and all.
+func verbatim(subject string) string {
+	if !strings.Contains(subject, "=?") {
+		return subject
+	}
+	const runesInWord = 11 // an encoded word has at most 75 characters
+	var words []string
+	for runes := range slices.Chunk([]rune(subject), runesInWord) {
+		words = append(words, "=?UTF-8?b?"+base64.StdEncoding.EncodeToString([]byte(string(runes)))+"?=")
+	}
+	return strings.Join(words, " ")
 }
 
 func (b *Mailbox) deliver(ctx context.Context, network Network, guard *Guard, message *mail.Msg) error {
@@ -166,7 +191,8 @@ func (b *Mailbox) deliver(ctx context.Context, network Network, guard *Guard, me
 		options = append(options, mail.WithSSL())
 	}
 	if b.Username != "" {
-		options = append(options, mail.WithSMTPAuth(mail.SMTPAuthAutoDiscover), mail.WithUsername(b.Username), mail.WithPassword(b.Password))
+		// There is TLS, but by itself the library would not know that of a connection that it has not made.
+		options = append(options, mail.WithOpportunisticSMTPAuth(mail.SMTPAuthPlain, mail.SMTPAuthLogin), mail.WithUsername(b.Username), mail.WithPassword(b.Password))
 	}
 	client, err := mail.NewClient(b.Host, options...)
 	if err != nil {
