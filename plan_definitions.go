@@ -71,6 +71,9 @@ func planQueue(at place, name string, q Queue) *domain.Queue {
 			ErrorThreshold: between(at.at("error_threshold"), q.ErrorThreshold, 0, 1, math.MaxInt32),
 		},
 	}
+	if def.PerTransaction && def.Ordering == domain.Unordered {
+		at.at("commit_per_transaction").fail("it groups a batch by key, and an unordered queue heeds no keys; use ordering key or fifo")
+	}
 	if rate.Count > 0 {
 		// Each call is claimed by itself, so that all nodes can count it.
 		def.BundleSize = 1

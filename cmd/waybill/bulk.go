@@ -40,7 +40,7 @@ func (r *remote) bulkCommand() *cobra.Command {
 		switch filter, ids := flags.filter(), args[1:]; {
 		case err != nil:
 			return wrongUsage("ACTION: %w", err)
-		case flags.limit < 0:
+		case flags.limit < 1 && cmd.Flags().Changed("limit"):
 			return wrongUsage("--limit must be at least 1")
 		case len(ids) > 0 && len(filter) == 0 && !flags.all:
 			body["ids"] = ids

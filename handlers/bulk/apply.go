@@ -30,11 +30,7 @@ func (r *Runner) apply(ctx context.Context, job *Job, ids []domain.MessageID) ([
 		}
 		return refusals, nil
 	}
-	refusals, err := c.ActOnAll(ctx, job.Order, job.Action, ids, job.DryRun)
-	if err != nil {
-		return nil, err
-	}
-	return refusals, nil
+	return c.ActOnAll(ctx, job.Order, job.Action, ids, job.DryRun)
 }
 
 // endsJob tells trouble with the store, or a full queue, from a refusal of one message.

@@ -67,7 +67,7 @@ type Runner struct {
 	Queries   *queries.Queries
 }
 
-// source returns the first ids after a position.
+// source returns the first ids after a place: a position in the log for a filter, and a count for a list.
 type source func(ctx context.Context, after int64, limit int) ([]domain.MessageID, error)
 
 // Run returns, with an error too, what has been done.
@@ -86,7 +86,9 @@ func (r *Runner) Run(ctx context.Context, job *Job) (Result, error) {
 		var refusals []error
 		refusals, err = r.apply(ctx, job, ids)
 		err = cmp.Or(result.count(refusals), err)
-		after = ids[len(ids)-1].Seq()
+		if after += int64(len(ids)); job.Filter != nil {
+			after = ids[len(ids)-1].Seq()
+		}
 	}
 	if job.DryRun {
 		result.WouldChange, result.Changed = new(result.Changed), 0
@@ -120,12 +122,12 @@ func (r *Result) count(refusals []error) error {
 
 func (r *Runner) sourceOf(ctx context.Context, job *Job) (next source, after, through int64, err error) {
 	if through = math.MaxInt64; job.Cursor != "" {
-		if _, err := fmt.Sscanf(job.Cursor, "%d.%d", &after, &through); err != nil {
+		if _, err := fmt.Sscanf(job.Cursor, "%d.%d", &after, &through); err != nil || after < 0 {
 			return nil, 0, 0, domain.Refuse(domain.Invalid, "invalid_field", "cursor: pass the next of the answer before")
 		}
 	}
 	if job.Filter == nil {
-		return listed(job.IDs, after), after, through, nil
+		return listed(job.IDs), after, through, nil
 	}
 	selection, err := r.Queries.Select(ctx, job.Order.Caller, job.Filter)
 	if err != nil {
@@ -135,12 +137,11 @@ func (r *Runner) sourceOf(ctx context.Context, job *Job) (next source, after, th
 	return selection.Next, after, selection.Through, nil
 }
 
-// listed keeps its own place, since ids that name nothing may share a position.
-func listed(ids []domain.MessageID, after int64) source {
+// listed counts its place, since ids that name nothing may share a position.
+func listed(ids []domain.MessageID) source {
 	ids = slices.Compact(slices.SortedFunc(slices.Values(ids), func(a, b domain.MessageID) int { return cmp.Or(cmp.Compare(a.Seq(), b.Seq()), cmp.Compare(a, b)) }))
-	ids = slices.DeleteFunc(ids, func(id domain.MessageID) bool { return after > 0 && id.Seq() <= after })
-	return func(_ context.Context, _ int64, limit int) (page []domain.MessageID, _ error) {
-		page, ids = ids[:min(limit, len(ids))], ids[min(limit, len(ids)):]
-		return page, nil
+	return func(_ context.Context, taken int64, limit int) ([]domain.MessageID, error) {
+		rest := ids[min(taken, int64(len(ids))):]
+		return rest[:min(limit, len(rest))], nil
 	}
 }

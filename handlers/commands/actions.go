@@ -55,7 +55,7 @@ type change struct {
 // decide refuses an action, or returns all its changes. What is done to a message of a
 // unit is done to the others too, so that they keep their one outcome.
 func (c *Commands) decide(g *projections.Group, order Order, action domain.Action, m *domain.Message) (changes []change, err error) {
-	members, err := unitOf(g.View, m, action)
+	members, err := unitOf(g.View, m)
 	if err != nil {
 		return nil, err
 	}
@@ -107,12 +107,11 @@ func (c *Commands) apply(g *projections.Group, order Order, changes []change) er
 }
 
 // unitOf returns, in their order, the messages that an action on m is for.
-func unitOf(view *projections.State, m *domain.Message, action domain.Action) ([]*domain.Message, error) {
-	unfinished := m.State == domain.Queued || m.State == domain.Failed
-	if !m.Bound() || !unfinished && action != domain.QueueAction || m.TrashedAt != 0 {
+func unitOf(view *projections.State, m *domain.Message) ([]*domain.Message, error) {
+	if !m.Bound() {
 		return []*domain.Message{m}, nil
 	}
-	filter := projections.MessageFilter{Queues: []string{m.Queue}}
+	filter := projections.MessageFilter{Queues: []string{m.Queue}, Trashed: m.TrashedAt != 0}
 	if m.Ordering != domain.FIFO {
 		filter.Key = m.Key
 	}
@@ -143,7 +142,7 @@ func unitOf(view *projections.State, m *domain.Message, action domain.Action) ([
 func (c *Commands) CheckForce(view *projections.State, order Order, id domain.MessageID) (members []*domain.Message, facts []domain.Fact, err error) {
 	m, err := c.operable(view, order, id)
 	if err == nil {
-		members, err = unitOf(view, m, domain.ProcessAction)
+		members, err = unitOf(view, m)
 	}
 	if err != nil {
 		return nil, nil, err

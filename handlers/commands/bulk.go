@@ -2,17 +2,26 @@ package commands
 
 import (
 	"context"
+	"maps"
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/projections"
 )
 
-// ActOnAll cancels, queues, trashes or restores each of some messages, in one commit. For each it
-// returns nil, or the refusal for which it was skipped. A dry run only checks.
-func (c *Commands) ActOnAll(ctx context.Context, order Order, action domain.Action, ids []domain.MessageID, dryRun bool) ([]error, error) {
-	command := &actOnAll{commands: c, order: order, action: action, ids: ids, dryRun: dryRun}
-	err := c.Writer.Submit(ctx, command)
-	return command.refusals, err
+// mostCopied ends a commit early, since on_cancel copies the content of each message that is canceled.
+const mostCopied = 16 << 20
+
+// ActOnAll cancels, queues, trashes or restores each of some messages, as a rule in one commit. For each
+// that it got to it returns nil, or the refusal for which it was skipped. A dry run only checks.
+func (c *Commands) ActOnAll(ctx context.Context, order Order, action domain.Action, ids []domain.MessageID, dryRun bool) (refusals []error, err error) {
+	for changed := map[domain.MessageID]bool{}; len(refusals) < len(ids); {
+		command := &actOnAll{commands: c, order: order, action: action, ids: ids[len(refusals):], dryRun: dryRun, changedBefore: changed}
+		if err := c.Writer.Submit(ctx, command); err != nil {
+			return refusals, err
+		}
+		refusals, changed = append(refusals, command.refusals...), command.changed
+	}
+	return refusals, nil
 }
 
 type actOnAll struct {
@@ -21,7 +30,9 @@ type actOnAll struct {
 	action   domain.Action
 	ids      []domain.MessageID
 	dryRun   bool
-	refusals []error
+	// A message may have been changed with another of its unit.
+	changedBefore, changed map[domain.MessageID]bool
+	refusals               []error
 }
 
 func (a *actOnAll) Need(view *projections.State) {
@@ -31,27 +42,32 @@ func (a *actOnAll) Need(view *projections.State) {
 }
 
 func (a *actOnAll) Decide(g *projections.Group) error {
-	a.refusals = make([]error, len(a.ids))
-	// A message may have been changed with another of its unit.
-	changed := map[domain.MessageID]bool{}
-	for i, id := range a.ids {
-		if changed[id] {
-			continue
-		}
-		m, err := a.commands.operable(g.View, a.order, id)
-		var changes []change
-		if err == nil {
-			changes, err = a.commands.decide(g, a.order, a.action, m)
-		}
-		if err == nil && !a.dryRun {
-			err = a.commands.apply(g, a.order, changes)
-		}
-		if a.refusals[i] = err; err != nil && domain.AsRefusal(err) == nil {
+	a.refusals, a.changed = nil, maps.Clone(a.changedBefore)
+	for i, copied := 0, 0; i < len(a.ids) && copied < mostCopied; i++ {
+		changes, err := a.actOn(g, a.ids[i])
+		if a.refusals = append(a.refusals, err); err != nil && domain.AsRefusal(err) == nil {
 			return err
 		}
 		for _, ch := range changes {
-			changed[ch.message.ID] = true
+			a.changed[ch.message.ID] = true
+			for _, followUp := range ch.followUps {
+				copied += followUp.Size()
+			}
 		}
 	}
 	return nil
+}
+
+func (a *actOnAll) actOn(g *projections.Group, id domain.MessageID) (changes []change, err error) {
+	if a.changed[id] {
+		return nil, nil
+	}
+	m, err := a.commands.operable(g.View, a.order, id)
+	if err == nil {
+		changes, err = a.commands.decide(g, a.order, a.action, m)
+	}
+	if err == nil && !a.dryRun {
+		err = a.commands.apply(g, a.order, changes)
+	}
+	return changes, err
 }
