@@ -32,8 +32,8 @@ type Scheduler struct {
 	*commands.Commands
 	Jobs   []Job
 	Logger *slog.Logger
-	// startedAt stands for the last tick of a queue that has had none.
-	startedAt domain.Time
+	// watchedSince stands, by queue, for the last tick of one that has had none.
+	watchedSince map[string]domain.Time
 }
 
 // Run acts on ticks until ctx ends.
@@ -60,31 +60,49 @@ func (s *Scheduler) tick(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return time.Second, err
 	}
-	s.startedAt = cmp.Or(s.startedAt, head.Now)
-	next := head.Now.Add(time.Second)
+	if s.watchedSince == nil {
+		if s.watchedSince, err = s.firstMarks(r, head.Now); err != nil {
+			return time.Second, err
+		}
+	}
+	began, next := time.Now(), head.Now.Add(time.Second)
 	for _, queue := range s.Definitions.Queues {
-		last := cmp.Or(view.Queue(queue.Name).Tick, s.startedAt)
-		if due := queue.Schedule.Next(last); due > head.Now {
-			next = min(next, due)
-		} else if due != 0 {
+		if queue.Schedule.Due(cmp.Or(view.Queue(queue.Name).Tick, s.watchedSince[queue.Name]), head.Now) != 0 {
 			err = errors.Join(err, s.startRun(ctx, queue))
 		}
+		next = min(next, cmp.Or(queue.Schedule.Next(head.Now), next))
 	}
 	for i := range s.Jobs {
 		job := &s.Jobs[i]
-		if last := lastTick(view, job); last == 0 || job.Schedule.Next(last) <= head.Now {
+		if last := lastTick(view, job); last == 0 || job.Schedule.Due(last, head.Now) != 0 {
 			err = errors.Join(err, s.fire(ctx, job))
-		} else {
-			next = min(next, job.Schedule.Next(last))
 		}
+		next = min(next, cmp.Or(job.Schedule.Next(head.Now), next))
 	}
-	return next.Sub(head.Now), err
+	// The time that the commits took counts, or the looks would drift and pass over a tick.
+	return max(next.Sub(head.Now)-time.Since(began), 0), err
+}
+
+// firstMarks lets a message that has waited since before this start show that its queue's first tick was missed.
+func (s *Scheduler) firstMarks(r sqldb.Reader, now domain.Time) (map[string]domain.Time, error) {
+	marks := map[string]domain.Time{}
+	for _, queue := range s.Definitions.Queues {
+		if queue.Schedule.Next(now) == 0 {
+			continue
+		}
+		oldest, err := projections.LongestWaiting(r, queue.Name, now)
+		if err != nil {
+			return nil, err
+		}
+		marks[queue.Name] = cmp.Or(oldest.Since, now)
+	}
+	return marks, nil
 }
 
 func (s *Scheduler) startRun(ctx context.Context, queue *domain.Queue) error {
 	return s.Writer.Do(ctx, func(g *projections.Group) error {
 		state := g.View.Queue(queue.Name)
-		if tick := queue.Schedule.Due(cmp.Or(state.Tick, s.startedAt), g.Now); tick != 0 {
+		if tick := queue.Schedule.Due(cmp.Or(state.Tick, s.watchedSince[queue.Name]), g.Now); tick != 0 {
 			g.Append(domain.System, state.Record(&domain.QueueRunStarted{Tick: tick}))
 		}
 		return nil
