@@ -43,6 +43,8 @@ type MessageProcessed struct {
 	Attempt
 	Notice
 	Sequel
+	// Replies are those of the destinations in the same commit, which cannot be read from the store yet.
+	Replies map[BodyID][]byte `json:"-"`
 }
 
 // EventType implements Fact.
@@ -52,12 +54,16 @@ func (f *MessageProcessed) applyTo(m *Message, e *Event) {
 	f.keep(m, e)
 	m.Attempts = f.Number
 	m.settle(Processed, false)
-	for _, l := range m.Lines {
-		if m.Result == 0 {
-			// With no result of a handler, the first destination's reply stands for one.
-			m.Result, m.ResultType = l.Reply, l.ReplyType
-		}
+	m.Result, m.ResultType = m.FinalResult()
+}
+
+// FinalResult returns the handler's result or, if there is none, the first reply of a destination.
+func (m *Message) FinalResult() (body BodyID, contentType string) {
+	body, contentType = m.Result, m.ResultType
+	for i := 0; body == 0 && i < len(m.Lines); i++ {
+		body, contentType = m.Lines[i].Reply, m.Lines[i].ReplyType
 	}
+	return body, contentType
 }
 
 // MessageRetrying records an attempt that failed and will be repeated.

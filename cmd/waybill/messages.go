@@ -23,9 +23,9 @@ var messageFilters = []string{
 
 func (r *remote) messagesCommand() *cobra.Command {
 	return group("messages", "List, inspect and act on messages",
-		list(r, "list", "List messages, newest first", "/messages", []any{"ID", "QUEUE", "TYPE", "KEY", "STATE", "ATTEMPTS", "UPDATED", "WHY"},
+		list(r, "list", "List messages, newest first", "/messages", []any{"ID", "QUEUE", "TYPE", "KEY", "STATE", "STAGE", "ATTEMPTS", "UPDATED", "WHY"},
 			func(m *queries.Message) []any {
-				return []any{m.ID, m.Queue, m.Type, brief(m.Key), m.State, m.Attempts, m.UpdatedAt, brief(why(m))}
+				return []any{m.ID, m.Queue, m.Type, brief(m.Key), m.State, stageOf(m), m.Attempts, m.UpdatedAt, brief(why(m))}
 			}, append(messageFilters, orderParam)...),
 		get(r, "show ID", "Show a message, and why it waits", "/messages/{}", showMessage, asOfParam),
 		get(r, "log ID", "Show every step of a message's way", "/messages/{}/log", showLog, asOfParam, "limit: the most steps, up to 1000 (default 50)", "cursor: where the page before ended"),
@@ -42,6 +42,14 @@ func (r *remote) messagesCommand() *cobra.Command {
 			func(f *queries.Failure) []any { return []any{f.Count, f.Group, f.LatestMessage, brief(f.Error)} }, messageFilters...),
 		r.bulkCommand(),
 	)
+}
+
+// stageOf is empty for a message that has passed all its stages.
+func stageOf(m *queries.Message) domain.Stage {
+	if m.State == domain.Processed {
+		return ""
+	}
+	return m.Stage
 }
 
 // why says what a message waits for, and its error.
@@ -74,9 +82,7 @@ func showMessage(m queries.MessageDetail) {
 	if m.Waiting != nil {
 		t.field("Waiting", waiting(m.Waiting))
 	}
-	if m.State != domain.Processed {
-		t.field("Stage", m.Stage)
-	}
+	t.field("Stage", stageOf(&m.Message))
 	t.field("Error", m.Error)
 	if m.OvertakenBy != "" {
 		t.field("Overtaken by", m.OvertakenBy+", a later message of its key that is already Processed")
@@ -94,6 +100,10 @@ func showMessage(m queries.MessageDetail) {
 	t.field("Destination", party(m.Destination))
 	t.field("Created", m.CreatedAt)
 	t.field("Updated", m.UpdatedAt)
+	t.field("Expires", m.ExpiresAt)
+	if m.UnitSize > 0 {
+		t.field("Unit", fmt.Sprintf("%d messages of transaction %s share one outcome", m.UnitSize, m.TransactionID))
+	}
 	t.field("Trashed", m.TrashedAt)
 	t.field("Replaces", m.Replaces)
 	t.field("Replaced by", m.ReplacedBy)
@@ -104,13 +114,26 @@ func showMessage(m queries.MessageDetail) {
 	}
 	t.field("Follow-ups", words(m.FollowUps))
 	for _, l := range m.Addresses {
-		t.field("Address "+l.Address, fmt.Sprintf("%s, %s to %s, attempt %d of %d %s", l.State, l.Role, l.Receiver, l.Attempts, l.MaxAttempts, brief(l.Error)))
+		t.field("Address "+l.Address, describeLine(&l))
 	}
 	for _, d := range m.Deliveries {
 		t.field("Delivery", fmt.Sprintf("%s %s %s", d.ID, d.State, brief(d.Error)))
 	}
 	t.field("Actions", words(m.Actions))
 	t.flush()
+}
+
+func describeLine(l *queries.Line) string {
+	text := fmt.Sprintf("%s, %s from %s to %s, %d of %s", l.State, l.Role, l.Sender, l.Receiver, l.Attempts, count(l.MaxAttempts, "attempt"))
+	if l.SentAt != 0 {
+		text += ", sent " + cellText(l.SentAt)
+	} else if l.ExpiresAt != 0 {
+		text += ", expires " + cellText(l.ExpiresAt)
+	}
+	if l.Error != "" {
+		text += ": " + brief(l.Error)
+	}
+	return text
 }
 
 func party(p queries.Party) string {

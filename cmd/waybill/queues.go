@@ -72,6 +72,9 @@ func showQueue(q queries.Queue) {
 	t.field("Timeout", fmt.Sprintf("%s, then %s", q.Timeout, q.OnTimeout))
 	t.field("Capacity", q.Capacity)
 	t.field("Rate", q.Rate)
+	if q.ErrorThreshold > 0 {
+		t.field("Pauses after", count(q.ErrorThreshold, "failure")+" in a row")
+	}
 	t.field("Schedule", q.Schedule)
 	t.field("Next run", q.NextRunAt)
 	if q.LastRun != nil {

@@ -127,10 +127,19 @@ func (c *Commands) resultOf(g *projections.Group, m *domain.Message, fact domain
 	}
 	result := contract.Body{Data: ended.Attempted().Result.Bytes, Type: ended.Attempted().ResultType}
 	if ended.Attempted().Stage == domain.TransmitStage {
-		bodies, err := eventstore.Bodies(g.Tx, m.Result)
-		if result = (contract.Body{Data: bodies[m.Result], Type: m.ResultType}); err != nil {
-			return nil, err
+		id, contentType := m.Result, m.ResultType
+		var bodies map[domain.BodyID][]byte
+		if processed, is := fact.(*domain.MessageProcessed); is {
+			id, contentType = m.FinalResult()
+			bodies = processed.Replies
 		}
+		if bodies[id] == nil {
+			var err error
+			if bodies, err = eventstore.Bodies(g.Tx, id); err != nil {
+				return nil, err
+			}
+		}
+		result = contract.Body{Data: bodies[id], Type: contentType}
 	}
 	return c.Doors[m.Type].Contract.Outbound(result).JSON(), nil
 }

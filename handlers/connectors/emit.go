@@ -31,13 +31,18 @@ func (r *Reply) unwrap() {
 		r.reject(fmt.Errorf(`the reply is not {"result": …, "emit": […]}: %w`, err))
 		return
 	}
-	r.Result, r.ResultType, r.Infolog = wrapped.Result, content.JSONType, string(wrapped.Result)
+	r.Result, r.ResultType = wrapped.Result, content.JSONType
+	// As in a send object, a string stands for its text. Null so stands for no result.
+	if text := ""; json.Unmarshal(wrapped.Result, &text) == nil {
+		r.Result, r.ResultType = []byte(text), resultType([]byte(text), "")
+	}
+	r.Infolog = string(r.Result)
 	for _, object := range wrapped.Emit {
 		r.emit(object)
 	}
 }
 
-// readEmitted takes the send objects that a program has written to a file, and removes it.
+// readEmitted takes the send objects that a program has written to a file.
 func (r *Reply) readEmitted(path string, limit int) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -56,7 +56,7 @@ func (x *Exec) Handle(ctx context.Context, call *Call) Reply {
 	case errors.Is(err, exec.ErrWaitDelay):
 		reply.Infolog = withNote(reply.Infolog, "the program left a process behind that holds its output open")
 	}
-	if stdout.cut {
+	if reply.Cut = stdout.cut; reply.Cut {
 		reply.Infolog = withNote(reply.Infolog, resultCut(x.ResultLimit))
 	}
 	return reply

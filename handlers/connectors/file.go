@@ -22,7 +22,12 @@ type File struct {
 }
 
 // Handle implements Handler. Its result is the file's path below the folder.
-func (f *File) Handle(_ context.Context, call *Call) Reply {
+func (f *File) Handle(ctx context.Context, call *Call) Reply {
+	// A network share that hangs heeds no context.
+	return Func(f.handle).Handle(ctx, call)
+}
+
+func (f *File) handle(_ context.Context, call *Call) Reply {
 	name := filepath.Clean(f.Name.Fill(call.Message, call.ContentType, fileSafe))
 	if err := f.write(name, call); err != nil {
 		return Reply{Verdict: domain.Errored, Output: domain.Output{Error: "the file cannot be written: " + err.Error()}}

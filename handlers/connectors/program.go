@@ -32,7 +32,7 @@ func (p Program) Handle(ctx context.Context, call *Call) Reply {
 	}
 	program.Env = append(program.Env, "WAYBILL_SIGNATURE="+input.Signature)
 	reply := program.Handle(ctx, &input)
-	if reply.Cut = len(reply.Result) >= p.ResultLimit; reply.Verdict == domain.Succeeded {
+	if reply.Verdict == domain.Succeeded {
 		reply.readEmitted(emitted, p.ResultLimit)
 	}
 	return reply

@@ -88,8 +88,10 @@ func (c *conclusion) record(g *projections.Group) error {
 	if err != nil {
 		return err
 	}
-	first, outcome := results[0].Message, &results[0].Outcome
-	policy, handler := p.Definitions.Policy(first.Queue, first.Type, outcome.Stage), g.View.Type(first.Type)
+	// A unit's failure is judged by the type whose call failed.
+	culprit := &results[slices.IndexFunc(results, func(r stages.Result) bool { return !r.Shared })]
+	outcome := &culprit.Outcome
+	policy, handler := p.Definitions.Policy(c.task.queue, culprit.Message.Type, outcome.Stage), g.View.Type(culprit.Message.Type)
 	for i := range results {
 		m, err := g.View.MessageAt(results[i].Message.Seq)
 		if err != nil {
@@ -112,15 +114,25 @@ func (c *conclusion) record(g *projections.Group) error {
 			return err
 		}
 	}
-	def := p.Definitions.Type(first.Type)
-	outcome.OnlyCall = def.Transform == "" || def.Handler == ""
-	if c.health = handler.Observe(outcome, c.turn.position, policy.Retry, g.Now); c.health != nil {
-		if down, isDown := c.health.(*domain.HandlerDown); isDown {
-			down.Message = first.ID
+	for i := range results {
+		if !results[i].Shared {
+			c.observe(g, results[i].Message, &results[i].Outcome, policy)
 		}
-		p.Hub.Append(g, domain.System, handler.Record(first.Queue, c.health), nil)
 	}
 	return nil
+}
+
+// observe records what an outcome says about the health of its type's handler.
+func (c *conclusion) observe(g *projections.Group, m *domain.Message, outcome *domain.Outcome, policy domain.Policy) {
+	def, handler := c.task.Definitions.Type(m.Type), g.View.Type(m.Type)
+	outcome.OnlyCall = def.Transform == "" || def.Handler == ""
+	if health := handler.Observe(outcome, c.turn.position, policy.Retry, g.Now); health != nil {
+		if down, isDown := health.(*domain.HandlerDown); isDown {
+			down.Message = m.ID
+		}
+		c.health = health
+		c.task.Hub.Append(g, domain.System, handler.Record(m.Queue, health), nil)
+	}
 }
 
 // admitted returns the results, or failures in their place if a follow-up may not be accepted:

@@ -16,6 +16,7 @@ import (
 // recordLines records each attempt at a destination, and then what the lines together mean for the message.
 func (c *conclusion) recordLines(g *projections.Group, m *domain.Message) error {
 	errorTexts, verdict, deferred := map[string]string{}, domain.Errored, true
+	replies := map[domain.BodyID][]byte{}
 	for _, line := range c.results[0].Lines {
 		if line.Outcome.Verdict == domain.Interrupted {
 			verdict = domain.Interrupted
@@ -25,6 +26,7 @@ func (c *conclusion) recordLines(g *projections.Group, m *domain.Message) error 
 		if err != nil {
 			return err
 		}
+		replies[domain.BodyAt(m.Position, domain.ResultSlot)] = fact.Report.Result.Bytes
 		errorTexts[fact.Address], deferred = string(fact.Report.Error.Bytes), deferred && (fact.Deferred || fact.State == domain.LineSent)
 	}
 	cause, err := explainLines(g, m, errorTexts)
@@ -36,6 +38,9 @@ func (c *conclusion) recordLines(g *projections.Group, m *domain.Message) error 
 	outcome := domain.NewOutcome(verdict, domain.Output{Error: cmp.Or(cause, "the server shut down")}, c.results[0].Outcome.Took())
 	policy := c.task.Definitions.Policy(m.Queue, m.Type, domain.TransmitStage)
 	c.fact, c.recordedAt = m.ConcludeLines(&outcome, c.task.bundle, policy, deferred), g.Next()
+	if processed, is := c.fact.(*domain.MessageProcessed); is {
+		processed.Replies = replies
+	}
 	return c.task.settle(g, m, c.fact, policy)
 }
 

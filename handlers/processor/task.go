@@ -93,7 +93,7 @@ func (t *task) run(ctx context.Context) {
 		t.recordedAt, t.successor = c.recordedAt, c.successor
 		c.log()
 		next := slices.IndexFunc(rest, func(m domain.Message) bool { return m.Seq == c.next.seq })
-		if next < 0 {
+		if next < 0 || !t.stillHeld(ctx) {
 			return
 		}
 		rest, turn = rest[next:], c.next

@@ -47,6 +47,8 @@ type Result struct {
 	Message   *domain.Message
 	Outcome   domain.Outcome
 	FollowUps []*commands.Prepared
+	// Shared is set if the failure is that of another member of the unit.
+	Shared bool
 	// Lines are those that were attempted, at the transmit stage.
 	Lines []LineResult
 }
@@ -141,7 +143,7 @@ func (r *Runner) fail(work *Work, stage domain.Stage, culprit int, failure calle
 		if i != culprit {
 			own.Output = domain.Output{Error: failure.Error, Infolog: fmt.Sprintf("It shares the outcome of message %s, of the same transaction.", work.Messages[culprit].ID)}
 		}
-		results[i] = Result{Message: m, Outcome: own.outcome(stage)}
+		results[i] = Result{Message: m, Outcome: own.outcome(stage), Shared: i != culprit}
 	}
 	return results
 }

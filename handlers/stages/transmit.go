@@ -72,6 +72,8 @@ func (r *Runner) sendLine(ctx context.Context, work *Work, m *domain.Message, li
 		if body, reply = r.convert(ctx, outlet.Transform, work, m, body); reply.Verdict != domain.Succeeded {
 			reply.Error = "transform: " + reply.Error
 			return reply, nil
+		} else if len(reply.Emit) > 0 {
+			return refusal(domain.Rejected, "transform: it emitted follow-ups, which only a type's transform and handler may"), nil
 		}
 	}
 	call, err := r.wrap(work, m, outlet, body)

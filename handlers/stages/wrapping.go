@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"mime"
@@ -31,9 +32,11 @@ func (e Envelope) wrap(call *connectors.Call) (body contract.Body, err error) {
 		body.Type = event.ApplicationCloudEventsJSON + "; charset=utf-8"
 		body.Data, err = call.Structured()
 	case SOAP11:
-		body.Data, body.Type = content.ToSOAP(content.SOAP11, body.Data, body.Type), "text/xml; charset=utf-8"
+		body.Data, err = inSOAP(content.SOAP11, body)
+		body.Type = "text/xml; charset=utf-8"
 	case SOAP12:
-		body.Data, body.Type = content.ToSOAP(content.SOAP12, body.Data, body.Type), "application/soap+xml; charset=utf-8"
+		body.Data, err = inSOAP(content.SOAP12, body)
+		body.Type = "application/soap+xml; charset=utf-8"
 	}
 	return body, err
 }
@@ -65,7 +68,11 @@ func (e Encoding) encode(body contract.Body) (contract.Body, error) {
 		return body, fmt.Errorf("the content is %s, which is no text to write as %s", body.Type, e)
 	}
 	data, err := content.Encode(text, string(e))
-	media, params, _ := mime.ParseMediaType(body.Type)
+	_, params, _ := mime.ParseMediaType(body.Type)
+	if params == nil {
+		// A transformer may name its output's type wrongly.
+		params = map[string]string{}
+	}
 	params["charset"] = string(e)
-	return contract.Body{Data: data, Type: mime.FormatMediaType(media, params)}, err
+	return contract.Body{Data: data, Type: cmp.Or(mime.FormatMediaType(content.MediaType(body.Type), params), "text/plain; charset="+string(e))}, err
 }
