@@ -7,7 +7,7 @@ import (
 
 // Config describes one node. It has the fields of waybill.yaml, and each that is left zero takes its default.
 type Config struct {
-	// Listen is the address for ListenAndServe. Without Access it must be loopback. The default is 127.0.0.1:8080.
+	// Listen is the address to serve on. Without Access it must be loopback. The default is 127.0.0.1:8080.
 	Listen string `yaml:"listen"`
 	// PublicURL is the base of links, and its path the prefix of all routes. It follows Listen.
 	PublicURL string `yaml:"public_url"`

@@ -127,7 +127,7 @@ func (h *Hub) tryChange(ctx context.Context, actor domain.Actor, name string, ch
 		g.Append(actor, state.Record(&domain.EndpointChanged{EndpointSettings: spec.Settings, Secrets: changedSecrets(old, &spec.Target)}))
 		return putTarget(g.Tx, state.Name, &spec.Target)
 	})
-	if err != nil || spec.Target.URL == old.URL {
+	if err != nil || spec.Target.URL == old.URL && spec.Settings.Origin == endpoint.Origin {
 		return err
 	}
 	return h.hasten(ctx, actor, endpoint.Name, changedAt, "the endpoint has a new URL")

@@ -82,6 +82,10 @@ func (h *Hub) history(r sqldb.Reader, endpoint *domain.Endpoint, after, through 
 func (h *Hub) requestAll(ctx context.Context, actor domain.Actor, wanted []*domain.Delivery, reason string) error {
 	command := &onDeliveries{decide: func(g *projections.Group, i int, d *domain.Delivery) {
 		if d == nil {
+			// Its message may have been purged since the history was read. A failed read fails the commit.
+			if m, _ := g.View.MessageAt(wanted[i].Message); m == nil && wanted[i].Message != 0 {
+				return
+			}
 			d = wanted[i]
 		}
 		request(g, actor, d, reason)

@@ -55,9 +55,14 @@ func (x *exchange) showBusinessEventSample() error {
 }
 
 func (x *exchange) schema() error {
+	if x.part("*") == schemas.ConfigPath {
+		return x.write(http.StatusOK, schemaType, schemas.Config)
+	}
 	text, err := schemas.Files.ReadFile(x.part("*"))
 	if err != nil {
 		return domain.Refuse(domain.NotFound, "schema_not_found", "there is no schema %s", domain.Quote(x.part("*")))
 	}
 	return x.write(http.StatusOK, schemaType, text)
 }
+
+func (x *exchange) openAPI() error { return x.write(http.StatusOK, jsonType, schemas.OpenAPI) }

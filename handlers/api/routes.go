@@ -37,6 +37,7 @@ func (s *Server) routes() []route {
 		{"GET", "/readyz", probe, noParams, (*exchange).readiness},
 		{"GET", "/schemas/*", anyone, noParams, (*exchange).schema},
 		{"GET", "/connector.json", anyone, noParams, (*exchange).connector},
+		{"GET", "/openapi.json", anyone, noParams, (*exchange).openAPI},
 		{"GET", "/signing-key.pem", anyone, noParams, (*exchange).signingKey},
 		{"GET", "/metrics", reader, noParams, (*exchange).metrics},
 

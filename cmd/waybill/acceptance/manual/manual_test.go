@@ -1,0 +1,126 @@
+// Package manual_test holds the README and the manual to what the program does.
+package manual_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/goccy/go-yaml"
+	"github.com/santhosh-tekuri/jsonschema/v5"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/waybill/waybill/cmd/waybill/configfile"
+	"github.com/waybill/waybill/cmd/waybill/presets"
+	"github.com/waybill/waybill/cmd/waybill/rig"
+	"github.com/waybill/waybill/eventstore/storetest"
+	"github.com/waybill/waybill/schemas"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+// pages returns each page's text by its path in the module.
+func pages(t *testing.T) map[string]string {
+	names, err := filepath.Glob(filepath.Join(rig.Root(), "docs", "*.md"))
+	require.NoError(t, err)
+	texts := map[string]string{}
+	for _, name := range append(names, filepath.Join(rig.Root(), "README.md")) {
+		text, err := os.ReadFile(name)
+		require.NoError(t, err)
+		relative, _ := filepath.Rel(rig.Root(), name)
+		texts[relative] = string(text)
+	}
+	return texts
+}
+
+func blocks(page, language string) (texts []string) {
+	for _, match := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```").FindAllStringSubmatch(page, -1) {
+		texts = append(texts, match[1])
+	}
+	return texts
+}
+
+func shell(t *testing.T, dir, script string, env ...string) string {
+	var errOut bytes.Buffer
+	// The trap ends a server that a failing script leaves running.
+	cmd := exec.CommandContext(t.Context(), "sh", "-ec", "trap 'kill $! 2>/dev/null || true' EXIT\n"+script)
+	cmd.Dir, cmd.Stderr = dir, &errOut
+	cmd.Env = append(append(os.Environ(), "PATH="+filepath.Dir(rig.Binary(t))+":"+os.Getenv("PATH")), env...)
+	out, err := cmd.Output()
+	require.NoError(t, err, "%s\n%s", out, errOut.String())
+	return string(out)
+}
+
+func TestGettingStartedWorksAsWritten(t *testing.T) {
+	t.Parallel()
+	if _, err := exec.LookPath("curl"); err != nil {
+		t.Skip("the page needs curl")
+	}
+	port, err := storetest.FreePort()
+	require.NoError(t, err)
+	page, address := pages(t)["docs/getting-started.md"], "127.0.0.1:"+strconv.Itoa(port)
+	out := shell(t, t.TempDir(), strings.ReplaceAll(strings.Join(blocks(page, "sh"), ""), "127.0.0.1:8080", address), "WAYBILL_URL=http://"+address)
+	require.Contains(t, out, "blocked by")
+	require.Contains(t, out, "order A-2 has no quantity")
+	require.True(t, strings.HasSuffix(out, blocks(page, "text")[0]), out)
+}
+
+func TestAnotherModuleCanEmbedWaybillAsWritten(t *testing.T) {
+	t.Parallel()
+	page, dir := pages(t)["docs/embedding.md"], t.TempDir()
+	require.NoError(t, os.Symlink(rig.Root(), filepath.Join(dir, "waybill")))
+	rig.WriteFile(t, dir, "shop/main.go", blocks(page, "go")[0])
+	// The module's own sums and versions stand in for go mod tidy, which would ask the network.
+	script := "go mod init example.com/shop\n" + strings.Replace(blocks(page, "sh")[0], "go mod tidy", "cp ../waybill/go.sum .", 1) + "go run -mod=mod ."
+	require.Equal(t, "Processed\n", shell(t, filepath.Join(dir, "shop"), script, "GOPROXY=off"))
+}
+
+func TestEveryConfigThatIsShownCanBeRead(t *testing.T) {
+	schema, err := jsonschema.CompileString("config.json", string(schemas.Config))
+	require.NoError(t, err)
+	configs := map[string][]string{}
+	for name, page := range pages(t) {
+		configs[name] = blocks(page, "yaml")
+	}
+	for _, name := range presets.Names() {
+		text, _ := presets.Read(name)
+		configs["the preset "+name] = []string{string(text)}
+	}
+	fits := func(config string) error {
+		text, err := yaml.YAMLToJSON([]byte(config))
+		require.NoError(t, err)
+		var value any
+		require.NoError(t, json.Unmarshal(text, &value))
+		return schema.Validate(value)
+	}
+	require.Error(t, fits("queues: {Q: {task: 1}}"))
+	for name, list := range configs {
+		for _, config := range list {
+			for _, variable := range regexp.MustCompile(`\$\{(\w+)\}`).FindAllStringSubmatch(config, -1) {
+				t.Setenv(variable[1], "set")
+			}
+			_, err := configfile.Load(rig.WriteFile(t, t.TempDir(), "waybill.yaml", config))
+			assert.NoError(t, err, "%s:\n%s", name, config) //nolint:testifylint // each fault is worth seeing
+			assert.NoError(t, fits(config), "%s:\n%s", name, config)
+		}
+	}
+}
+
+func TestEveryLinkLeadsSomewhere(t *testing.T) {
+	for name, page := range pages(t) {
+		for _, match := range regexp.MustCompile(`\]\(([^)#:]+)[)#]`).FindAllStringSubmatch(page, -1) {
+			assert.FileExists(t, filepath.Join(rig.Root(), filepath.Dir(name), match[1]), name)
+		}
+		for _, match := range regexp.MustCompile("`((?:domain|schemas|eventstore|projections|notify|handlers|cmd)/[\\w/.]+)`").FindAllStringSubmatch(page, -1) {
+			_, err := os.Stat(filepath.Join(rig.Root(), match[1]))
+			assert.NoError(t, err, name)
+		}
+	}
+}

@@ -1,0 +1,37 @@
+package schemagen
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"testing"
+)
+
+// UpdateVariable has tests write the files that they would else compare with.
+const UpdateVariable = "WAYBILL_TEST_UPDATE"
+
+// Keep fails the test unless a file holds some text.
+func Keep(t testing.TB, path string, text []byte) {
+	t.Helper()
+	if os.Getenv(UpdateVariable) != "" {
+		if err := os.WriteFile(path, text, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if kept, _ := os.ReadFile(path); !bytes.Equal(kept, text) {
+		t.Fatalf("%s has drifted from the code; run this test with %s=1, and read the change", path, UpdateVariable)
+	}
+}
+
+// KeepJSON is Keep for a value.
+func KeepJSON(t testing.TB, path string, value any) {
+	t.Helper()
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", " ")
+	if err := encoder.Encode(value); err != nil {
+		t.Fatal(err)
+	}
+	Keep(t, path, text.Bytes())
+}
