@@ -8,7 +8,6 @@ package eventstore
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
@@ -61,7 +60,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	db.Logger = cmp.Or(options.Logger, db.Logger)
 	s := &Store{DB: db, logger: db.Logger, pollInterval: pollInterval, changed: make(chan struct{})}
 	err = s.bringUpToDate(ctx, options)
-	if errors.Is(err, sqldb.ErrOutage) && db.Dialect() == sqldb.Postgres {
+	if err != nil && !options.ReadOnly && db.Dialect() == sqldb.Postgres {
 		// Another node may have ended this one's migration, and done it itself.
 		err = s.bringUpToDate(ctx, options)
 	}

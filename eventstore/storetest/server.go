@@ -24,10 +24,7 @@ type Server struct {
 }
 
 // StartServer makes a cluster in a temporary folder, and starts it.
-func StartServer() (*Server, error) { return StartServerIn("") }
-
-// StartServerIn is StartServer below a folder that anyone may enter.
-func StartServerIn(parent string) (*Server, error) {
+func StartServer() (*Server, error) {
 	s := &Server{}
 	var err error
 	if s.bin, err = findPrograms(); err != nil {
@@ -36,7 +33,7 @@ func StartServerIn(parent string) (*Server, error) {
 	if s.Port, err = FreePort(); err != nil {
 		return nil, err
 	}
-	if s.dir, err = os.MkdirTemp(parent, "waybill-postgres-"); err != nil {
+	if s.dir, err = os.MkdirTemp("", "waybill-postgres-"); err != nil {
 		return nil, err
 	}
 	if err = s.initialize(); err == nil {
@@ -78,6 +75,9 @@ func (s *Server) Command(program string, args ...string) (*exec.Cmd, error) {
 	cmd.Dir = s.dir
 	return cmd, runUnprivileged(cmd, s.dir)
 }
+
+// Own gives a folder to the cluster's owner.
+func (*Server) Own(dir string) error { return runUnprivileged(&exec.Cmd{}, dir) }
 
 func (s *Server) initialize() error {
 	cmd, err := s.Command("initdb", "-D", "data", "-U", "waybill", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")

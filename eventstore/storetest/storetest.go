@@ -74,10 +74,10 @@ func Postgres(t testing.TB) string {
 	return shared.URL() + "&search_path=" + schema
 }
 
-// OwnServer returns a PostgreSQL that the test may crash, below a folder or with "" a temporary one.
-func OwnServer(t testing.TB, parent string) *Server {
+// OwnServer returns a PostgreSQL that the test may crash.
+func OwnServer(t testing.TB) *Server {
 	t.Helper()
-	server, err := StartServerIn(parent)
+	server, err := StartServer()
 	SkipWithout(t, err)
 	t.Cleanup(server.Remove)
 	return server

@@ -1,0 +1,186 @@
+package cluster_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/waybill/waybill"
+	"github.com/waybill/waybill/cmd/waybill/rig"
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/handlers/queries"
+)
+
+// lease is as short as a machine that is busy with other tests can keep.
+const lease = 3 * time.Second
+
+// oneQueue is a config with the queue Q and the type Work. Each argument is the inside of a YAML mapping.
+func oneQueue(queue, work string) string {
+	return fmt.Sprintf("queues: {Q: {%s}}\ntypes: {Work: {queues: [Q], %s}}\n", queue, work)
+}
+
+const noop = "handler: {noop: {}}"
+
+var shortLease = "lease: " + lease.String() + "\n"
+
+func calling(handler *rig.Receiver) string {
+	return fmt.Sprintf("handler: {http: {url: %q}}", handler.URL)
+}
+
+func notifying(endpoint *rig.Receiver, settings string) string {
+	return fmt.Sprintf("public_url: http://127.0.0.1/\nendpoints: {e: {url: %q, %s}}\n", endpoint.URL, settings)
+}
+
+// work is a send object of the type Work.
+func work(key string, content int) string {
+	return fmt.Sprintf(`{"type": "Work", "key": %q, "content": %d}`, key, content)
+}
+
+func threeNodes(t *testing.T, store, config string, options ...rig.Option) (nodes []*rig.Node) {
+	t.Helper()
+	for range 3 {
+		nodes = append(nodes, rig.Start(t, store, config, options...))
+	}
+	return nodes
+}
+
+// spread sends messages of different keys, by turns to each node.
+func spread(nodes []*rig.Node, count int) (ids []string) {
+	for i := range count {
+		ids = append(ids, nodes[i%len(nodes)].SendObject(work("key-"+strconv.Itoa(i), i)))
+	}
+	return ids
+}
+
+func awaitProcessed(server *rig.API, count int) {
+	server.T.Helper()
+	rig.Until(server.T, fmt.Sprintf("%d messages are processed, and no others are there", count), func() bool {
+		return *server.Queue("Q").Counts == domain.Counts{Processed: int64(count)}
+	})
+}
+
+func awaitDelivered(server *rig.API, count int) []queries.Delivery {
+	server.T.Helper()
+	var delivered []queries.Delivery
+	rig.Until(server.T, fmt.Sprintf("%d events are delivered", count), func() bool {
+		delivered = rig.All[queries.Delivery](server, "deliveries?state=Delivered")
+		return len(delivered) == count
+	})
+	return delivered
+}
+
+func awaitReadiness(server *rig.API, status int) {
+	server.T.Helper()
+	rig.Until(server.T, "/readyz answers "+strconv.Itoa(status), func() bool { return server.Do(http.MethodGet, "/readyz", "").Status == status })
+}
+
+func events(server *rig.API, eventType string) []queries.Event {
+	server.T.Helper()
+	return rig.All[queries.Event](server, "events?type="+eventType)
+}
+
+// story returns the events of a message's log.
+func story(server *rig.API, id string) (steps []string) {
+	server.T.Helper()
+	for _, step := range server.Steps(id) {
+		steps = append(steps, step.Event)
+	}
+	return steps
+}
+
+// nodeLike returns the one node for which a condition holds.
+func nodeLike(server *rig.API, is func(queries.Node) bool) queries.Node {
+	server.T.Helper()
+	nodes := slices.DeleteFunc(rig.All[queries.Node](server, "nodes"), func(n queries.Node) bool { return !is(n) })
+	require.Len(server.T, nodes, 1)
+	return nodes[0]
+}
+
+func self(server *rig.API) queries.Node {
+	server.T.Helper()
+	return nodeLike(server, func(n queries.Node) bool { return n.Self })
+}
+
+// outlive waits until a node has renewed its lease for so long from now.
+func outlive(server *rig.API, d time.Duration) {
+	server.T.Helper()
+	until := self(server).RenewedAt.Add(d)
+	rig.Until(server.T, "the node has lived for "+d.String(), func() bool { return self(server).RenewedAt > until })
+}
+
+// gate holds calls until it is opened, and counts them.
+type gate struct {
+	opened chan struct{}
+	open   func()
+
+	mu              sync.Mutex
+	held, most, all int
+}
+
+func newGate() *gate {
+	g := &gate{opened: make(chan struct{})}
+	g.open = sync.OnceFunc(func() { close(g.opened) })
+	return g
+}
+
+func (g *gate) handle(ctx context.Context, _ *waybill.Message) error {
+	g.mu.Lock()
+	g.held, g.all, g.most = g.held+1, g.all+1, max(g.most, g.held+1)
+	g.mu.Unlock()
+	select {
+	case <-g.opened:
+	case <-ctx.Done():
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.held--
+	return ctx.Err()
+}
+
+// counts returns the most calls at once, and all calls.
+func (g *gate) counts() (most, all int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.most, g.all
+}
+
+func (g *gate) await(t *testing.T, calls int) {
+	t.Helper()
+	// A test that fails must not leave its nodes waiting.
+	t.Cleanup(g.open)
+	rig.Until(t, fmt.Sprintf("%d calls have come", calls), func() bool {
+		_, all := g.counts()
+		return all >= calls
+	})
+}
+
+// holdingFirst is a receiver that holds its first call until released, and then answers it with a status.
+func holdingFirst(t *testing.T, status int) (receiver *rig.Receiver, release func()) {
+	t.Helper()
+	first, g := make(chan struct{}, 1), newGate()
+	first <- struct{}{}
+	receiver = rig.NewReceiver(t, func(w http.ResponseWriter, _ rig.Call) {
+		select {
+		case <-first:
+			<-g.opened
+			w.WriteHeader(status)
+		default:
+		}
+	})
+	t.Cleanup(g.open)
+	return receiver, g.open
+}
+
+func fenceOf(t *testing.T, call rig.Call) int {
+	t.Helper()
+	fence, err := strconv.Atoi(call.Header.Get("ce-fence"))
+	require.NoError(t, err)
+	return fence
+}

@@ -1,0 +1,145 @@
+package cluster_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/waybill/waybill/cmd/waybill/rig"
+	"github.com/waybill/waybill/eventstore/storetest"
+	"github.com/waybill/waybill/handlers/commands"
+	"github.com/waybill/waybill/handlers/queries"
+)
+
+// quick leaves a busy machine room, and is far below the minute after which a write gives up.
+const quick = 15 * time.Second
+
+func requireRefusals(t *testing.T, server *rig.API) {
+	t.Helper()
+	began := time.Now()
+	for range 10 {
+		answer := server.Do(http.MethodPost, "messages", work("refused", 1))
+		answer.Refused(http.StatusServiceUnavailable, "store_unavailable")
+		require.NotEmpty(t, answer.Header.Get("Retry-After"))
+	}
+	server.Do(http.MethodGet, "/readyz", "").Refused(http.StatusServiceUnavailable, "store_unavailable")
+	server.Do(http.MethodGet, "/healthz", "").Is(http.StatusOK)
+	require.Less(t, time.Since(began), quick)
+}
+
+// outlast takes the database away for longer than a lease, while attempts and a delivery are under way.
+func outlast(t *testing.T, store string, begin, end func()) {
+	t.Helper()
+	g := newGate()
+	endpoint, release := holdingFirst(t, http.StatusOK)
+	config := shortLease + oneQueue("node_tasks: 1, timeout: 1h, retry: {attempts: 1}", "") + notifying(endpoint, "timeout: 5m, retry: {delays: []}")
+	nodes := []*rig.Node{rig.Start(t, store, config, rig.Handle("Work", g.handle)), rig.Start(t, store, config, rig.Handle("Work", g.handle))}
+	ids := spread(nodes, 4)
+	g.await(t, 2)
+	outlive(nodes[1].API, lease)
+
+	begin()
+	g.open()
+	for _, node := range nodes {
+		requireRefusals(t, node.API)
+		node.Do(http.MethodGet, "messages", "").Refused(http.StatusServiceUnavailable, "store_unavailable")
+	}
+	// This is the length of the outage, and no wait for a result.
+	time.Sleep(lease)
+	end()
+
+	for _, node := range nodes {
+		awaitReadiness(node.API, http.StatusOK)
+	}
+	release()
+	awaitDelivered(nodes[0].API, len(ids))
+	awaitProcessed(nodes[1].API, len(ids))
+	for _, id := range ids {
+		require.Equal(t, []string{"message.queued", "message.processed"}, story(nodes[0].API, id))
+	}
+	_, calls := g.counts()
+	require.Len(t, ids, calls)
+	require.Len(t, endpoint.Calls(), len(ids))
+	require.Equal(t, 1, strings.Count(nodes[0].Log.String(), "the store cannot be written"))
+}
+
+func TestNodesOutlastADatabaseThatCrashes(t *testing.T) {
+	t.Parallel()
+	server := storetest.OwnServer(t)
+	outlast(t, server.URL(), server.Crash, func() { require.NoError(t, server.Start()) })
+}
+
+func TestNodesOutlastADatabaseThatHangs(t *testing.T) {
+	t.Parallel()
+	proxy := storetest.NewProxy(t, storetest.Postgres(t))
+	outlast(t, proxy.URL, proxy.Hang, proxy.Mend)
+}
+
+func TestANodeShutsDownWhileItsDatabaseHangs(t *testing.T) {
+	t.Parallel()
+	proxy, g := storetest.NewProxy(t, storetest.Postgres(t)), newGate()
+	node := rig.Start(t, proxy.URL, "shutdown_timeout: 100ms\n"+oneQueue("", ""), rig.Handle("Work", g.handle))
+	node.SendObject(work("k", 1))
+	g.await(t, 1)
+	proxy.Hang()
+	began := time.Now()
+	node.Stop()
+	require.Less(t, time.Since(began), quick)
+}
+
+func TestALockOfAnotherProgramMakesQuickRefusals(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, store string) {
+		node := rig.Start(t, store, shortLease+oneQueue("", noop))
+		stranger, err := rig.OpenDB(t, store).BeginTx(t.Context(), nil)
+		require.NoError(t, err)
+		_, err = stranger.ExecContext(t.Context(), "UPDATE log_head SET time = time")
+		require.NoError(t, err)
+		requireRefusals(t, node.API)
+
+		require.NoError(t, stranger.Commit())
+		awaitReadiness(node.API, http.StatusOK)
+		node.SendObject(work("k", 1))
+		awaitProcessed(node.API, 1)
+	})
+}
+
+func TestALostCommitAnswerDuplicatesNothing(t *testing.T) {
+	t.Parallel()
+	handler, endpoint := rig.NewReceiver(t, nil), rig.NewReceiver(t, nil)
+	proxy := storetest.NewProxy(t, storetest.Postgres(t))
+	node := rig.Start(t, proxy.URL, oneQueue("", calling(handler))+notifying(endpoint, ""))
+	sent := 0
+	for _, thenHang := range []bool{false, true} {
+		for _, event := range []string{"message.queued", "message.processed", "delivery.attempted"} {
+			sent++
+			lost := proxy.LoseCommit(event, thenHang)
+			send := func() *rig.Response {
+				return node.Do(http.MethodPost, "messages", work("k", sent), "Idempotency-Key", strings.Repeat("k", sent))
+			}
+			answer := send()
+			if rig.Receive(t, lost); thenHang {
+				awaitReadiness(node.API, http.StatusServiceUnavailable)
+				proxy.Mend()
+				awaitReadiness(node.API, http.StatusOK)
+			}
+			if thenHang && event == "message.queued" {
+				answer.Refused(http.StatusServiceUnavailable, "outcome_unknown", "idempotency key")
+				answer = send()
+			}
+			receipt := rig.Read[commands.Receipt](answer.Is(http.StatusAccepted))
+			require.Equal(t, thenHang && event == "message.queued", receipt.Duplicate)
+			awaitDelivered(node.API, sent)
+			require.Equal(t, []string{"message.queued", "message.processed"}, story(node.API, string(receipt.ID)))
+		}
+	}
+	node.Await(node.SendObject(work("k", 0)), "Processed")
+	for _, delivery := range awaitDelivered(node.API, sent+1) {
+		require.Len(t, delivery.Attempts, 1)
+	}
+	require.Len(t, rig.All[queries.Message](node.API, "messages"), sent+1)
+	require.Len(t, handler.Calls(), sent+1)
+	require.Len(t, endpoint.Calls(), sent+1)
+}

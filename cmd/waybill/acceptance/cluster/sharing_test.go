@@ -1,0 +1,216 @@
+package cluster_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/waybill/waybill"
+	"github.com/waybill/waybill/cmd/waybill/rig"
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore/storetest"
+	"github.com/waybill/waybill/handlers/commands"
+	"github.com/waybill/waybill/handlers/queries"
+)
+
+func TestNodesKeepEachKeyInOrderAndTellEachOutcomeOnce(t *testing.T) {
+	t.Parallel()
+	workTogether(t, storetest.Postgres(t))
+}
+
+// workTogether sends each key's messages by turns to three nodes, and checks what handler and endpoint saw.
+func workTogether(t *testing.T, store string) []*rig.Node {
+	t.Helper()
+	const keys, steps = 6, 15
+	handler, endpoint := rig.NewReceiver(t, nil), rig.NewReceiver(t, nil)
+	nodes := threeNodes(t, store, oneQueue("node_tasks: 2, bundle_size: 3", calling(handler))+notifying(endpoint, ""))
+	var sending sync.WaitGroup
+	var inOrder []string
+	for step := range steps {
+		inOrder = append(inOrder, strconv.Itoa(step))
+	}
+	for key := range keys {
+		sending.Go(func() {
+			for step := range steps {
+				answer, err := nodes[(key+step)%3].Try(http.MethodPost, "messages", work(strconv.Itoa(key), step))
+				if assert.NoError(t, err) {
+					assert.Equal(t, http.StatusAccepted, answer.Status, answer.Body)
+				}
+			}
+		})
+	}
+	sending.Wait()
+	awaitProcessed(nodes[0].API, keys*steps)
+	awaitDelivered(nodes[1].API, keys*steps)
+
+	handled, told := map[string][]string{}, map[string][]string{}
+	for _, call := range handler.Calls() {
+		key := call.Header.Get("ce-partitionkey")
+		handled[key] = append(handled[key], call.Body)
+	}
+	for _, call := range endpoint.Calls() {
+		var event struct {
+			Data struct{ MessageKey, MessageContent string }
+		}
+		require.NoError(t, json.Unmarshal([]byte(call.Body), &event))
+		told[event.Data.MessageKey] = append(told[event.Data.MessageKey], event.Data.MessageContent)
+	}
+	for key := range keys {
+		require.Equal(t, inOrder, handled[strconv.Itoa(key)])
+		require.Equal(t, inOrder, told[strconv.Itoa(key)])
+	}
+	for _, node := range nodes {
+		require.Len(t, rig.All[queries.Message](node.API, "messages?q=work"), keys*steps, "each node searches the one index")
+		require.NotContains(t, node.Log.String(), "level=ERROR")
+	}
+	return nodes
+}
+
+func TestOneIdempotencyKeySentToAllNodesMakesOneMessage(t *testing.T) {
+	t.Parallel()
+	nodes := threeNodes(t, storetest.Postgres(t), oneQueue("", noop))
+	const keys = 20
+	for key := range keys {
+		answers := make([]*rig.Response, len(nodes))
+		var sending sync.WaitGroup
+		for i, node := range nodes {
+			sending.Go(func() {
+				answers[i], _ = node.Try(http.MethodPost, "messages", work("k", key), "Idempotency-Key", strconv.Itoa(key))
+			})
+		}
+		sending.Wait()
+		for _, answer := range answers {
+			require.Equal(t, rig.Read[commands.Receipt](answers[0]).ID, rig.Read[commands.Receipt](answer.Is(http.StatusAccepted)).ID)
+		}
+	}
+	awaitProcessed(nodes[0].API, keys)
+}
+
+func TestTasksAreCountedOverAllNodes(t *testing.T) {
+	t.Parallel()
+	g := newGate()
+	nodes := threeNodes(t, storetest.Postgres(t), oneQueue("tasks: 4, node_tasks: 2, bundle_size: 1", ""), rig.Handle("Work", g.handle))
+	// Each node looks for work in each commit that accepts a message.
+	spread(nodes, 12)
+	g.await(t, 4)
+	busy := func() (counts []int) {
+		for _, node := range rig.All[queries.Node](nodes[0].API, "nodes") {
+			counts = append(counts, node.Bundles)
+		}
+		return slices.Sorted(slices.Values(counts))
+	}
+	require.Contains(t, [][]int{{0, 2, 2}, {1, 1, 2}}, busy())
+
+	nodes[2].Do(http.MethodPatch, "queues/Q", `{"tasks": 9}`).Is(http.StatusOK)
+	g.await(t, 6)
+	spread(nodes, 3)
+	require.Equal(t, []int{2, 2, 2}, busy())
+	g.open()
+	awaitProcessed(nodes[0].API, 15)
+	most, all := g.counts()
+	require.Equal(t, []int{6, 15}, []int{most, all})
+}
+
+func TestAPauseOnOneNodeStopsAll(t *testing.T) {
+	t.Parallel()
+	g := newGate()
+	nodes := threeNodes(t, storetest.Postgres(t), oneQueue("node_tasks: 1", ""), rig.Handle("Work", g.handle))
+	for i, node := range nodes {
+		key := strconv.Itoa(i)
+		node.SendBatch(work(key, 1), work(key, 2), work(key, 3))
+	}
+	g.await(t, 3)
+	nodes[0].Post("queues/Q/pause", "")
+	g.open()
+	rig.Until(t, "no bundle runs", func() bool { return len(events(nodes[1].API, "bundle.finished")) == 3 })
+	for _, id := range spread(nodes, 3) {
+		require.EqualValues(t, "paused", nodes[2].Message(id).Waiting.Reason)
+	}
+	require.Equal(t, domain.Counts{Queued: 9, Processed: 3}, *nodes[2].Queue("Q").Counts)
+
+	nodes[1].Post("queues/Q/resume", "")
+	awaitProcessed(nodes[0].API, 12)
+}
+
+func TestARateIsKeptOverAllNodes(t *testing.T) {
+	t.Parallel()
+	const messages, interval = 18, 100 * time.Millisecond
+	endpoint := rig.NewReceiver(t, nil)
+	nodes := threeNodes(t, storetest.Postgres(t), oneQueue("rate: 10/s", noop)+notifying(endpoint, "rate: 5/s"))
+	began := time.Now()
+	spread(nodes, messages)
+	awaitProcessed(nodes[0].API, messages)
+	bundles := rig.All[queries.Bundle](nodes[0].API, "bundles?order=asc")
+	require.Len(t, bundles, messages)
+	for i := 1; i < messages; i++ {
+		require.GreaterOrEqual(t, bundles[i].StartedAt.Sub(bundles[i-1].StartedAt), interval)
+	}
+	endpoint.Await(messages)
+	require.GreaterOrEqual(t, time.Since(began), (messages-1)*2*interval, "the endpoint's rate")
+}
+
+func TestAStuckKeyOnOneNodeHoldsUpNothingElse(t *testing.T) {
+	t.Parallel()
+	g := newGate()
+	nodes := threeNodes(t, storetest.Postgres(t), oneQueue("node_tasks: 1", ""), rig.Handle("Work", func(ctx context.Context, m *waybill.Message) error {
+		if m.Key == "stuck" {
+			return g.handle(ctx, m)
+		}
+		return nil
+	}))
+	// They share a bundle, on a node that has no other task.
+	ids := nodes[0].SendBatch(work("stuck", 1), work("a", 1), work("b", 1))
+	g.await(t, 1)
+	behind := nodes[1].SendObject(work("stuck", 2))
+	nodes[2].Await(ids[1], "Processed")
+	nodes[2].Await(ids[2], "Processed")
+	require.EqualValues(t, ids[0], *nodes[2].Await(behind, "blocked").Waiting.BlockedBy)
+	nodes[1].Do(http.MethodPost, "messages/"+ids[0]+"/cancel", "").Is(http.StatusConflict)
+	g.open()
+	awaitProcessed(nodes[0].API, 4)
+}
+
+func TestANewTypeWaitsForANodeThatHasItsHandler(t *testing.T) {
+	t.Parallel()
+	store := storetest.Postgres(t)
+	const before = "queues: {Q: {}}\ntypes: {Work: {queues: [Q], handler: {noop: {}}}%s}\n"
+	after := fmt.Sprintf(before, ", Fresh: {queues: [Q], handler: {noop: {}}}")
+	old, first := rig.Start(t, store, fmt.Sprintf(before, "")), rig.Start(t, store, after)
+	old.Post("queues/Q/pause", "")
+	fresh := first.SendObject(`{"type": "Fresh", "key": "k", "content": 1}`)
+	behind, other := old.SendObject(work("k", 2)), old.SendObject(work("other", 1))
+	old.Do(http.MethodPost, "messages", `{"type": "Fresh", "content": 1}`).Is(http.StatusUnprocessableEntity)
+	first.Stop()
+
+	old.Post("queues/Q/resume", "")
+	old.Await(other, "Processed")
+	require.Zero(t, old.Await(fresh, "no_handler").Attempts)
+	old.Await(behind, "blocked")
+	require.Equal(t, []string{"Work"}, nodeLike(old.API, func(queries.Node) bool { return true }).Types, "a node that has left is not listed")
+
+	second := rig.Start(t, store, after)
+	awaitProcessed(old.API, 3)
+	ran := rig.All[queries.Bundle](old.API, "bundles?message="+fresh)
+	require.Len(t, ran, 1)
+	require.Equal(t, self(second.API).Name, ran[0].Node)
+}
+
+func TestASenderWhoWaitsGetsTheOutcomeFromAnotherNode(t *testing.T) {
+	t.Parallel()
+	store, g := storetest.Postgres(t), newGate()
+	config := oneQueue("node_tasks: 1, bundle_size: 1", "")
+	busy := rig.Start(t, store, config, rig.Handle("Work", g.handle))
+	busy.SendObject(work("stuck", 1))
+	g.await(t, 1)
+	rig.Start(t, store, config, rig.Handle("Work", func(context.Context, *waybill.Message) error { return nil }))
+	require.Equal(t, domain.Processed, rig.Read[queries.Message](busy.Post("messages?wait=50s", work("k", 1))).State)
+}

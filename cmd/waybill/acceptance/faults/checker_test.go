@@ -1,0 +1,176 @@
+package faults_test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/waybill/waybill/domain"
+)
+
+// violation is a broken promise.
+type violation struct{ rule, detail string }
+
+type checker struct {
+	*history
+	byID  map[string]*message
+	byTag map[string]*message
+	// place is a message's index in the order accepted.
+	place      map[string]int
+	violations []violation
+}
+
+// check returns all that is wrong with a history.
+func check(h *history) []violation {
+	c := &checker{history: h, byID: map[string]*message{}, byTag: map[string]*message{}, place: map[string]int{}}
+	for i := range h.messages {
+		m := &h.messages[i]
+		if c.byTag[m.tag] != nil {
+			c.report("duplicated", "%s is stored as %s and as %s", m.tag, c.byTag[m.tag].id, m.id)
+		}
+		c.byID[m.id], c.byTag[m.tag], c.place[m.id] = m, m, i
+	}
+	c.checkSends()
+	c.checkOutcomes()
+	c.checkOrder()
+	c.checkAnswers()
+	c.checkNotices()
+	if h.verify != "" {
+		c.report("unverified", "%s", h.verify)
+	}
+	return c.violations
+}
+
+func (c *checker) report(rule, format string, args ...any) {
+	c.violations = append(c.violations, violation{rule, fmt.Sprintf(format, args...)})
+}
+
+func (c *checker) checkSends() {
+	possible, latest := map[string]string{}, map[string]int{}
+	for _, s := range c.sends {
+		m := c.byTag[s.tag]
+		if s.fate != refused {
+			possible[s.tag] = s.key
+		}
+		if (m == nil) != (c.byTag[s.batch] == nil) {
+			c.report("torn batch", "of %s and %s only one is stored", s.batch, s.tag)
+		}
+		switch {
+		case s.fate != acknowledged:
+		case m == nil || m.id != s.id:
+			c.report("lost", "%s was acknowledged as %s", s.tag, s.id)
+		case c.place[m.id] < latest[s.key]:
+			c.report("accepted out of order", "%s stands before a message that was acknowledged before it was sent", s.tag)
+		default:
+			latest[s.key] = c.place[m.id]
+		}
+	}
+	for _, m := range c.messages {
+		if key, sent := possible[m.tag]; !sent || key != m.key {
+			c.report("invented", "%s (%s) is stored, but was refused or never sent", m.id, m.tag)
+		}
+	}
+}
+
+func (c *checker) checkOutcomes() {
+	latest := map[string]int64{}
+	for _, m := range c.messages {
+		switch {
+		case len(m.outcomes) > 1:
+			c.report("two outcomes", "%s has %v", m.id, m.outcomes)
+		case len(m.outcomes) == 0 || m.outcomes[0].state != m.state:
+			c.report("unfinished", "%s is %s, and its outcomes are %v", m.id, m.state, m.outcomes)
+		case m.outcomes[0].position < latest[m.key]:
+			c.report("finished out of order", "%s ended before an earlier message of %s", m.id, m.key)
+		default:
+			latest[m.key] = m.outcomes[0].position
+		}
+	}
+}
+
+// checkOrder lets a key's calls repeat a message or go on to the next. Only a call that a handler
+// can refuse by its fence may do otherwise, and only from a bundle that was taken away.
+func (c *checker) checkOrder() {
+	before, last := map[string]string{}, map[string]string{}
+	for _, m := range c.messages {
+		if !m.givenUp() {
+			before[m.id], last[m.key] = last[m.key], m.id
+		}
+	}
+	clear(last)
+	fences := map[string]int64{}
+	for _, seen := range c.calls {
+		switch m := c.byID[seen.id]; {
+		case m == nil || m.tag != seen.tag || m.key != seen.key:
+			c.report("invented", "the handler got %s (%s), which is not stored", seen.id, seen.tag)
+		case m.givenUp():
+		case seen.fence < fences[m.key]:
+			if !c.abandoned[seen.fence] {
+				c.report("two at once", "%s came late from bundle %d, which was not abandoned", m.tag, seen.fence)
+			}
+		default:
+			if last[m.key] != m.id && last[m.key] != before[m.id] {
+				c.report("run out of order", "%s ran after %q", m.tag, last[m.key])
+			}
+			last[m.key], fences[m.key] = m.id, seen.fence
+		}
+	}
+}
+
+// checkAnswers wants each outcome to be the handler's answer to the latest claim, and each attempt to be one that it answered.
+func (c *checker) checkAnswers() {
+	calls := map[string][]call{}
+	for _, seen := range c.calls {
+		calls[seen.id] = append(calls[seen.id], seen)
+	}
+	states := map[int]domain.State{http.StatusOK: domain.Processed, http.StatusUnprocessableEntity: domain.Failed}
+	for _, m := range c.messages {
+		if m.givenUp() || len(m.outcomes) == 0 {
+			continue
+		}
+		final, failures := m.outcomes[0], 0
+		if !slices.ContainsFunc(calls[m.id], func(seen call) bool { return seen.fence == final.bundle && states[seen.status] == final.state }) {
+			c.report("unanswered", "%s is %s, which the handler did not tell bundle %d", m.id, final.state, final.bundle)
+		}
+		for _, seen := range calls[m.id] {
+			if seen.fence > final.bundle {
+				c.report("stale outcome", "bundle %d ended %s, which bundle %d had taken", final.bundle, m.id, seen.fence)
+			}
+			if seen.status == http.StatusInternalServerError {
+				failures++
+			}
+		}
+		if m.attempts > failures+1 {
+			c.report("attempts used up", "%s has %d attempts, and the handler failed %d", m.id, m.attempts, failures)
+		}
+	}
+}
+
+func (c *checker) checkNotices() {
+	first, owners, told, latest := map[string]notice{}, map[string]string{}, map[string]bool{}, map[string]int{}
+	for _, n := range c.notices {
+		m := c.byID[n.messageID]
+		if m == nil || m.state != n.state {
+			c.report("false notice", "event %s says that %s is %s", n.eventID, n.messageID, n.state)
+			continue
+		}
+		if _, known := first[m.id]; !known {
+			first[m.id] = n
+		}
+		if owner, known := owners[n.eventID]; first[m.id].eventID != n.eventID || first[m.id].digest != n.digest || known && owner != m.id {
+			c.report("changing notice", "%s was told as %s, and then with another id or body, or under another's id", m.id, first[m.id].eventID)
+		}
+		if owners[n.eventID] = m.id; !n.taken || told[m.id] || c.undelivered[m.id] {
+			continue
+		}
+		if told[m.id] = true; c.place[m.id] < latest[m.key] {
+			c.report("told out of order", "%s was first told after a later message of %s", m.id, m.key)
+		}
+		latest[m.key] = c.place[m.id]
+	}
+	for _, m := range c.messages {
+		if !told[m.id] && !c.undelivered[m.id] {
+			c.report("untold", "the outcome of %s has not arrived, and is not listed as failed", m.id)
+		}
+	}
+}
