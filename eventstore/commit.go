@@ -91,6 +91,8 @@ func (w *Writer[V]) attempt(all []*request[V]) (wrote bool, err error) {
 	stale := w.known == nil || !bytes.Equal(w.known, head.Hash)
 	w.known = nil
 	g := &Group[V]{View: w.view, Tx: tx, Now: head.Now, head: head, events: eventsTable.Rows(), bodies: bodiesTable.Rows()}
+	observer := w.currentObserver()
+	g.keep = observer != nil
 	if err := g.decideAll(group, stale); err != nil {
 		return false, err
 	}
@@ -104,7 +106,9 @@ func (w *Writer[V]) attempt(all []*request[V]) (wrote bool, err error) {
 				return false, err
 			}
 		}
-		w.tellObserver(g, group, began)
+		if g.keep {
+			observer(g.summary(group, began))
+		}
 		defer signal(w.appended)
 	}
 	w.known = notNil(g.head.Hash)

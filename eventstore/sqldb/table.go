@@ -2,7 +2,6 @@ package sqldb
 
 import (
 	"fmt"
-	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -67,9 +66,6 @@ func (r *Rows) Add(values ...any) {
 	}
 	r.values = append(r.values, values...)
 }
-
-// All yields each row.
-func (r *Rows) All() iter.Seq[[]any] { return slices.Chunk(r.values, r.width) }
 
 // arrays returns one slice for each column.
 func (r *Rows) arrays() []any {
