@@ -55,6 +55,7 @@ type Queue struct {
 	// PerTransaction gives the messages of one key and one batch one call, and one outcome.
 	PerTransaction bool
 	RequireReason  bool
+	Retention      Retention
 	// Key is the default for the queue's types.
 	Key []string
 	Policy
