@@ -38,7 +38,7 @@ func (p *plan) planType(at place, name string, t Type) []*domain.Type {
 	terms := p.doors[name].Contract.Terms
 	terms.Response = nil
 	p.doors[follower.Name] = &commands.Door{Contract: contract.New(terms)}
-	p.pipelines[follower.Name] = stages.Pipeline{Handler: onCancel.Handler, HandlerID: onCancel.id}
+	p.pipelines[follower.Name] = stages.Pipeline{Handler: onCancel.Handler, HandlerID: onCancel.id, Reshapes: p.pipelines[name].Reshapes}
 	return []*domain.Type{def, &follower}
 }
 
@@ -83,7 +83,11 @@ func (p *plan) planTypeQueues(at place, def *domain.Type, t *Type) {
 
 func (p *plan) planPipeline(at place, def *domain.Type, t *Type) {
 	handler := p.planHandler(at.at("handler"), t.Handler)
-	pipeline := stages.Pipeline{Handler: handler.Handler, HandlerID: handler.id}
+	terms := &p.doors[def.Name].Contract.Terms
+	pipeline := stages.Pipeline{
+		Handler: handler.Handler, HandlerID: handler.id,
+		Reshapes: terms.Truncate || len(terms.Aliases)+len(terms.Exclude)+len(terms.Uppercase) > 0 || len(def.Versions) > 1,
+	}
 	if def.Handler = handler.kind; t.Transform != nil {
 		transform := p.planHandler(at.at("transform"), t.Transform.Handler)
 		if transform.Handler == nil {

@@ -107,16 +107,17 @@ func (t *task) read(ctx context.Context, messages []domain.Message, needed int) 
 	}
 	t.forgetContents()
 	var ids []domain.BodyID
-	size := 0
+	size, footprint := 0, 0
 	for i := 0; i < len(messages) && (i < needed || size+messages[i].Input().Size <= readAhead); i++ {
 		ids, size = append(ids, messages[i].Input().Body), size+messages[i].Input().Size
+		footprint += t.runner.Footprint(&messages[i])
 	}
 	// Small reads need no turn, or a few slow and large messages would hold up all others.
 	if size > readAhead {
-		if err := t.memory[t.queue].Acquire(ctx, min(int64(size), contentInMemory)); err != nil {
+		if err := t.memory[t.queue].Acquire(ctx, min(int64(footprint), contentInMemory)); err != nil {
 			return nil, err
 		}
-		t.held = min(int64(size), contentInMemory)
+		t.held = min(int64(footprint), contentInMemory)
 	}
 	for {
 		var err error

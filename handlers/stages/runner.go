@@ -23,6 +23,8 @@ type Pipeline struct {
 	Transform, Handler connectors.Handler
 	// HandlerID is the same for types that share a handler, whose messages can so share a call.
 	HandlerID string
+	// Reshapes is set if the type's contract changes the content.
+	Reshapes bool
 }
 
 // Runner runs stages.
