@@ -2,6 +2,7 @@ package processor
 
 import (
 	"context"
+	"slices"
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore"
@@ -59,23 +60,31 @@ func (f *force) Finish(err error) {
 	}
 }
 
-// forceOn claims a forced message again if it has only moved on to its next stage.
+// forceOn claims a forced message again if it has only moved on to its next stage. The members
+// of a unit go to their addresses one after another.
 func (c *conclusion) forceOn(g *projections.Group) error {
-	if c.task.number != forced || c.results[0].Outcome.Next == "" || !c.task.taking() || c.fact == nil || !c.fact.Attempted().Error.IsZero() {
+	if c.task.number != forced || !c.task.taking() || c.fact == nil || !c.fact.Attempted().Error.IsZero() {
 		return nil
 	}
-	var members []*domain.Message
-	for _, was := range c.work {
-		m, err := g.View.MessageAt(was.Seq)
-		if err != nil {
+	var members, behind []*domain.Message
+	for _, was := range slices.Concat(c.work, c.task.behind) {
+		switch m, err := g.View.MessageAt(was.Seq); {
+		case err != nil:
 			return err
-		} else if m.State == domain.Queued && (members == nil || m.Bound()) {
+		case m == nil || m.State != domain.Queued:
+		case members == nil || m.Bound():
 			members = append(members, m)
+		default:
+			behind = append(behind, was)
 		}
+	}
+	if members == nil {
+		return nil
 	}
 	standing, _, err := g.View.Standing(members[0])
 	if err == nil && standing.Head.Seq == members[0].Seq {
 		c.successor = c.task.newTask(g, forced, [][]*domain.Message{members})
+		c.successor.behind = behind
 	}
 	return err
 }

@@ -45,6 +45,8 @@ type task struct {
 	err        error
 	// successor runs a forced message's next stage.
 	successor *task
+	// behind are the members of a forced unit that wait for this task's message to be sent.
+	behind []*domain.Message
 }
 
 // newTask appends the claim of some runs, and returns the task to launch once that is committed.

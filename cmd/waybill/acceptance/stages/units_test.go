@@ -156,3 +156,17 @@ addresses: {out: {file: {dir: out}}}
 		}
 	})
 }
+
+func TestProcessTakesEveryMemberOfAUnitToItsAddresses(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, store string) {
+		node := rig.Start(t, store, `
+queues: {Q: {commit_per_transaction: true, schedule: manual}}
+types: {Head: {queues: [Q], handler: {noop: {}}}, Line: {queues: [Q], transform: {jq: .}, addresses: [out]}}
+addresses: {out: {file: {dir: out}}}
+`)
+		ids := node.SendBatch(object("Head", "a", `1`), object("Line", "a", `2`), object("Line", "a", `3`), object("Line", "a", `4`))
+		later := node.SendObject(object("Head", "a", `5`))
+		require.Equal(t, domain.Processed, rig.Read[queries.MessageDetail](node.Post("messages/"+ids[3]+"/process", "")).State)
+		require.Equal(t, "Processed Processed Processed Processed Queued", statesOf(node.API, append(ids, later)...))
+	})
+}
