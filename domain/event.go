@@ -2,6 +2,7 @@ package domain
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"reflect"
 	"slices"
@@ -39,6 +40,19 @@ type Event struct {
 	Position int64
 	Time     Time
 	Actor    Actor
+}
+
+// Digests yields where each of the event's bodies lies, and its digest.
+func (e *Event) Digests() iter.Seq2[BodyID, string] {
+	return func(yield func(BodyID, string) bool) {
+		if carrier, carries := e.Fact.(Carrier); carries {
+			for slot, body := range carrier.Bodies() {
+				if !body.IsZero() && !yield(BodyAt(e.Position, Slot(slot)), body.SHA256) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // FactSchema is the schema version of every fact that this release writes.

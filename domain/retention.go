@@ -17,21 +17,6 @@ type Retention struct {
 	Archive bool
 }
 
-// Of returns how long a message is kept.
-func (r Retention) Of(m *Message) Duration {
-	switch {
-	case m.TrashedAt != 0:
-		return r.Trashed
-	case m.State == Processed:
-		return r.Processed
-	case m.State == Canceled:
-		return r.Canceled
-	case m.State == Failed:
-		return r.Failed
-	}
-	return Forever
-}
-
 // Ties are what outside a message's own stream can keep it from being purged.
 type Ties struct {
 	Bundle            BundleID

@@ -74,15 +74,6 @@ func (s *Store) migrate(ctx context.Context, views fs.FS) error {
 	dialect := goose.DialectSQLite3
 	if s.Dialect() == sqldb.Postgres {
 		dialect = goose.DialectPostgres
-		// Nodes that start together take turns. The lock is a transaction's, which a pooler keeps whole.
-		turn, err := s.SchemaPool().BeginTx(ctx, nil)
-		if err != nil {
-			return err
-		}
-		defer turn.Rollback() //nolint:errcheck // it has written nothing
-		if _, err := turn.ExecContext(ctx, "SELECT pg_advisory_xact_lock(hashtext('waybill.' || current_schema()))"); err != nil {
-			return err
-		}
 	}
 	var migrations []*goose.Migration
 	for version := int64(1); version <= FormatVersion; version++ {
@@ -91,6 +82,9 @@ func (s *Store) migrate(ctx context.Context, views fs.FS) error {
 			return err
 		}
 		up := &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
+			if err := s.takeTurn(ctx, tx, version); err != nil {
+				return err
+			}
 			_, err := tx.ExecContext(ctx, script)
 			return err
 		}}
@@ -101,7 +95,29 @@ func (s *Store) migrate(ctx context.Context, views fs.FS) error {
 	if err != nil {
 		return err
 	}
-	_, err = provider.Up(ctx)
+	for {
+		if _, err := provider.Up(ctx); !errors.Is(err, errOvertaken) {
+			return err
+		}
+	}
+}
+
+var errOvertaken = errors.New("another node has done this migration")
+
+// takeTurn has nodes that start together do each migration once. The lock is that of the
+// migration's own transaction, so a pooler keeps the two together, and so does the end of a frozen node's session.
+func (s *Store) takeTurn(ctx context.Context, tx *sql.Tx, version int64) error {
+	if s.Dialect() != sqldb.Postgres {
+		return nil
+	}
+	if _, err := tx.ExecContext(ctx, "SELECT pg_advisory_xact_lock(hashtext('waybill.' || current_schema()))"); err != nil {
+		return err
+	}
+	var done bool
+	err := tx.QueryRowContext(ctx, "SELECT count(*) > 0 FROM "+versionTable+" WHERE version_id = $1", version).Scan(&done)
+	if done {
+		return errOvertaken
+	}
 	return err
 }
 

@@ -3,6 +3,7 @@ package eventstore
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore/sqldb"
@@ -58,13 +59,7 @@ func (s *stretch) readLeaves(r sqldb.Reader) error {
 func (s *stretch) checkBodies(r sqldb.Reader, to int64) error {
 	wanted := make(map[domain.BodyID]string, len(s.events))
 	for _, e := range s.events {
-		if carrier, carries := e.Fact.(domain.Carrier); carries {
-			for slot, body := range carrier.Bodies() {
-				if !body.IsZero() {
-					wanted[domain.BodyAt(e.Position, domain.Slot(slot))] = body.SHA256
-				}
-			}
-		}
+		maps.Insert(wanted, e.Digests())
 	}
 	err := BodiesBetween(r, s.from, to, func(id domain.BodyID, data []byte) error {
 		switch digest, known := wanted[id]; {

@@ -16,7 +16,7 @@ import (
 
 // Files are the published schemas, by their path below /schemas/.
 //
-//go:embed business-events/*.json
+//go:embed business-events/*.json events/*.json
 var Files embed.FS
 
 // BusinessEventPath returns the path of a business event's schema.

@@ -1,9 +1,144 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/waybill/waybill"
+	"github.com/waybill/waybill/eventstore"
+)
 
 // storeCommands are those that work on a store's files or database, and not through a server.
-func storeCommands() []*cobra.Command { return nil }
+func storeCommands() []*cobra.Command {
+	return []*cobra.Command{verifyCommand(), rebuildCommand(), archiveCommand(), exportCommand(), importCommand(), backupCommand()}
+}
 
-// addAuditCommands adds to the groups of the commands that talk to a server.
-func (r *remote) addAuditCommands(*cobra.Command) {}
+// onStore makes a command that works on the config's store, and prints its result: as JSON with --json, and else by show.
+func onStore[T any](use, short string, work func(cmd *cobra.Command, store *waybill.Store, args []string) (T, error), show func(T, *waybill.Store)) *cobra.Command {
+	var flags local
+	return flags.addFlags(command(use, short, func(cmd *cobra.Command, args []string) error {
+		store, err := flags.openStore(cmd)
+		if err != nil {
+			return err
+		}
+		var progress progress
+		store.Progress = progress.show
+		result, err := work(cmd, store, args)
+		if progress.end(); err != nil {
+			return err
+		}
+		if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
+			return printJSON(result)
+		}
+		show(result, store)
+		return nil
+	}))
+}
+
+func printJSON(value any) error {
+	text, err := json.Marshal(value)
+	if err == nil {
+		printBytes(append(text, '\n'))
+	}
+	return err
+}
+
+// openStore does without the config file if --store is given and there is none, as for a backup on another machine.
+func (l *local) openStore(cmd *cobra.Command) (*waybill.Store, error) {
+	if _, err := os.Stat(l.config); errors.Is(err, fs.ErrNotExist) && l.store != "" && !cmd.Flags().Changed("config") {
+		return waybill.StoreOf(waybill.Config{Store: l.store})
+	}
+	file, err := l.load()
+	if err != nil {
+		return nil, err
+	}
+	store, err := waybill.StoreOf(file.Config)
+	return store, l.locate(file, err)
+}
+
+func verifyCommand() *cobra.Command {
+	var anchors []string
+	cmd := onStore("verify", "Check that no event or body was changed, and that the views match the log",
+		func(cmd *cobra.Command, store *waybill.Store, _ []string) (waybill.Verified, error) {
+			for _, anchor := range anchors {
+				if _, err := eventstore.ParseAnchor(anchor); err != nil {
+					return waybill.Verified{}, wrongUsage("--anchor: %v", err)
+				}
+			}
+			return store.Verify(cmd.Context(), anchors...)
+		},
+		func(v waybill.Verified, _ *waybill.Store) {
+			fmt.Printf("The log is sound, with %s and the leaves of %d purged ones, and the views match it.\n", count(v.Events, "event"), v.Leaves)
+			if len(anchors) > 0 {
+				fmt.Println("History up to each anchor is unchanged.")
+			}
+			fmt.Println("Head:", v.Head)
+		})
+	cmd.Flags().StringArrayVar(&anchors, "anchor", nil, "a head that verify printed earlier, as position:hash; may be repeated")
+	return cmd
+}
+
+func rebuildCommand() *cobra.Command {
+	type result struct {
+		Rebuilt []string `json:"rebuilt"`
+	}
+	return onStore("rebuild [VIEW...]", "Make views anew from the log, while no server runs",
+		func(cmd *cobra.Command, store *waybill.Store, views []string) (result, error) {
+			rebuilt, err := store.Rebuild(cmd.Context(), views...)
+			return result{rebuilt}, err
+		},
+		func(r result, _ *waybill.Store) { fmt.Printf("Rebuilt %s.\n", strings.Join(r.Rebuilt, ", ")) })
+}
+
+func exportCommand() *cobra.Command {
+	var withSecrets bool
+	cmd := onStore("export FILE", "Write the whole store to a file, to move it or keep it",
+		func(cmd *cobra.Command, store *waybill.Store, args []string) (waybill.Moved, error) {
+			return store.Export(cmd.Context(), args[0], withSecrets)
+		},
+		func(m waybill.Moved, _ *waybill.Store) {
+			fmt.Println("Exported the store. Head:", m.Head)
+			fmt.Printf("The archive is not in the file. It is in %s, and has %s.\n", safe(m.ArchiveDir), count(m.ArchiveFiles, "file"))
+			if len(m.Withheld) > 0 {
+				fmt.Printf("These secrets are not in the file; --secrets takes them along: %s.\n", safe(strings.Join(m.Withheld, ", ")))
+			}
+		})
+	cmd.Flags().BoolVar(&withSecrets, "secrets", false, "also write the endpoints' URLs and keys, and the signing key, in the clear")
+	return cmd
+}
+
+func importCommand() *cobra.Command {
+	return onStore("import FILE", "Fill a new store, on either database, from an export",
+		func(cmd *cobra.Command, store *waybill.Store, args []string) (waybill.Moved, error) {
+			return store.Import(cmd.Context(), args[0])
+		},
+		func(m waybill.Moved, store *waybill.Store) {
+			fmt.Println("Imported the store. Head:", m.Head)
+			fmt.Printf("The archive is not in the file. It was in %s, and had %s; this config has it in %s.\n",
+				safe(m.ArchiveDir), count(m.ArchiveFiles, "file"), safe(store.ArchiveDir()))
+			if len(m.Withheld) > 0 {
+				fmt.Printf("These secrets were not in the file: %s. Give each such endpoint its URL and secret again; signing keys are made anew.\n",
+					safe(strings.Join(m.Withheld, ", ")))
+			}
+		})
+}
+
+func backupCommand() *cobra.Command {
+	type result struct {
+		File       string `json:"file"`
+		ArchiveDir string `json:"archive_dir"`
+	}
+	return onStore("backup FILE", "Copy a SQLite store, also while it is served",
+		func(cmd *cobra.Command, store *waybill.Store, args []string) (result, error) {
+			return result{args[0], store.ArchiveDir()}, store.Backup(cmd.Context(), args[0])
+		},
+		func(r result, _ *waybill.Store) {
+			fmt.Printf("Copied the store, with its secrets, to %s.\nThe archive is not in the copy. It is in %s.\n", safe(r.File), safe(r.ArchiveDir))
+		})
+}

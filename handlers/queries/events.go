@@ -4,7 +4,10 @@ import (
 	"context"
 	"encoding/hex"
 	"encoding/json"
+	"maps"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore"
@@ -65,7 +68,9 @@ func (q *Queries) Events(ctx context.Context, caller *domain.Caller, p *Params) 
 
 // Projection says how far a view has come.
 type Projection struct {
-	Name     string `json:"name"`
+	Name string `json:"name"`
+	// Kind is inline, trailing, or subscriber for the checkpoint of a program's own reader.
+	Kind     string `json:"kind"`
 	Position int64  `json:"position"`
 	// Lag is the number of events that it is behind.
 	Lag int64 `json:"lag"`
@@ -75,11 +80,19 @@ type Projection struct {
 func (q *Queries) Projections(ctx context.Context) ([]Projection, error) {
 	return read(ctx, q, func(s *snapshot) (views []Projection, err error) {
 		for _, name := range projections.InlineViews {
-			views = append(views, Projection{Name: name, Position: s.head.Position})
+			views = append(views, Projection{Name: name, Kind: "inline", Position: s.head.Position})
 		}
 		checkpoints, err := eventstore.Checkpoints(s.r)
+		add := func(name, kind string) {
+			views = append(views, Projection{Name: name, Kind: kind, Position: checkpoints[name], Lag: s.head.Position - checkpoints[name]})
+		}
 		for _, name := range projections.TrailingViews {
-			views = append(views, Projection{Name: name, Position: checkpoints[name], Lag: s.head.Position - checkpoints[name]})
+			add(name, "trailing")
+		}
+		for _, name := range slices.Sorted(maps.Keys(checkpoints)) {
+			if strings.HasPrefix(name, eventstore.SubscriberPrefix) {
+				add(name, "subscriber")
+			}
 		}
 		return views, err
 	})

@@ -64,6 +64,7 @@ type Stats struct {
 	OldestQueuedSeconds float64 `json:"oldest_queued_seconds"`
 	BlockedKeys         int64   `json:"blocked_keys"`
 	Trashed             int64   `json:"trashed"`
+	Purged              int64   `json:"purged"`
 	// Stages splits the Messages by where they wait.
 	Stages domain.StageCounts `json:"stages"`
 	// OldestQueued is the message that has waited longest.
@@ -113,7 +114,7 @@ func (s *snapshot) showQueue(caller *domain.Caller, def *domain.Queue) (*Queue, 
 	queue.PausedBy, queue.Counts, queue.Stats = state.PausedBy, &state.Counts, &Stats{
 		Consumers: queue.Tasks, Delivering: state.Bundles, Scheduled: stats.Scheduled, Messages: state.Counts.Queued, Added: state.Added,
 		UptimeSeconds: int64(time.Since(s.StartedAt).Seconds()), InflowPerHour: state.Inflow.LastHour(s.head.Now),
-		BlockedKeys: stats.BlockedKeys, Trashed: state.Trashed, OldestQueued: stats.Oldest.ID, Stages: state.Stages,
+		BlockedKeys: stats.BlockedKeys, Trashed: state.Trashed, Purged: state.Purged, OldestQueued: stats.Oldest.ID, Stages: state.Stages,
 	}
 	if queue.LastRun = showRun(state); stats.Oldest.ID != "" {
 		queue.Stats.OldestQueuedSeconds = float64(s.head.Now.Sub(stats.Oldest.Since).Milliseconds()) / 1000

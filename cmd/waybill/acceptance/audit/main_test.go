@@ -6,11 +6,18 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"log/slog"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/waybill/waybill"
+	"github.com/waybill/waybill/cmd/waybill/configfile"
 	"github.com/waybill/waybill/cmd/waybill/rig"
+	"github.com/waybill/waybill/eventstore/sqldb"
 	"github.com/waybill/waybill/handlers/queries"
 )
 
@@ -27,7 +34,7 @@ queues: {Q: {}}
 types: {T: {queues: [Q], key: [order], handler: {noop: {}}}}
 `
 
-// failBad fails the messages whose content has the word bad, and keeps a result of the others.
+// failBad fails the messages whose content has the word bad.
 var failBad = rig.Handle("T", func(_ context.Context, m *waybill.Message) error {
 	if strings.Contains(string(m.Content), "bad") {
 		return waybill.Permanent(errors.New("cannot take " + string(m.Content)))
@@ -70,4 +77,99 @@ func awaitViews(server *rig.API) {
 func events(server *rig.API, query string) []queries.Event {
 	server.T.Helper()
 	return rig.All[queries.Event](server, "events?"+query)
+}
+
+const (
+	opsToken    = "ops-0123456789abcdef"
+	narrowToken = "narrow-0123456789abcdef"
+)
+
+// configOf reads the config that a server was started with.
+func configOf(server *rig.API) waybill.Config {
+	server.T.Helper()
+	file, err := configfile.Load(filepath.Join(server.Dir, "waybill.yaml"))
+	require.NoError(server.T, err)
+	file.Config.Store, file.Config.Logger = server.Store, slog.New(slog.DiscardHandler)
+	return file.Config
+}
+
+func storeOf(server *rig.API) *waybill.Store {
+	server.T.Helper()
+	store, err := waybill.StoreOf(configOf(server))
+	require.NoError(server.T, err)
+	return store
+}
+
+func verify(server *rig.API, anchors ...string) waybill.Verified {
+	server.T.Helper()
+	verified, err := storeOf(server).Verify(context.Background(), anchors...)
+	require.NoError(server.T, err)
+	return verified
+}
+
+// onStore runs a command of the binary on the server's store.
+func onStore(server *rig.API, args ...string) rig.Result {
+	server.T.Helper()
+	return server.Run("", append(args, "--store", server.Store)...)
+}
+
+func succeeds(t *testing.T, result rig.Result) string {
+	t.Helper()
+	require.Zero(t, result.Code, result.Err)
+	return result.Out
+}
+
+func fails(t *testing.T, result rig.Result, words ...string) {
+	t.Helper()
+	require.Equal(t, 1, result.Code, result.Out+result.Err)
+	for _, word := range words {
+		require.Contains(t, result.Err, word)
+	}
+}
+
+// dump returns tables as text, row by row in sorted order.
+func dump(t *testing.T, store string, tables ...string) (lines []string) {
+	t.Helper()
+	db := rig.OpenDB(t, store)
+	defer db.Close()
+	for _, table := range tables {
+		rows, err := db.QueryContext(context.Background(), "SELECT * FROM "+table)
+		require.NoError(t, err)
+		columns, err := rows.Columns()
+		require.NoError(t, err)
+		for rows.Next() {
+			cells, into := make([]string, len(columns)), make([]any, len(columns))
+			for i := range cells {
+				into[i] = &cells[i]
+			}
+			require.NoError(t, rows.Scan(into...))
+			lines = append(lines, table+": "+strings.Join(cells, " | "))
+		}
+		require.NoError(t, rows.Err())
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+var inlineTables = []string{"messages", "lanes", "bundles", "deliveries", "states"}
+
+// dumpAll returns every table that the database has, the search index's own included.
+func dumpAll(t *testing.T, store string) string {
+	t.Helper()
+	db, err := sqldb.Open(context.Background(), store)
+	require.NoError(t, err)
+	defer db.Close()
+	tables, err := sqldb.Tables(db.Reader(context.Background()))
+	require.NoError(t, err)
+	return strings.Join(dump(t, store, tables...), "\n")
+}
+
+func awaitDeliveries(server *rig.API) {
+	server.T.Helper()
+	rig.Until(server.T, "no delivery is pending", func() bool { return len(rig.All[queries.Delivery](server, "deliveries?state=Pending")) == 0 })
+}
+
+func found(server *rig.API, word string) []queries.Message {
+	server.T.Helper()
+	return rig.All[queries.Message](server, "messages?q="+word)
 }

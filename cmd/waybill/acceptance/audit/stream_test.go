@@ -4,9 +4,14 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"fmt"
+	"io"
+	"net"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -81,9 +86,9 @@ func TestTheStreamFiltersAndCanBeginAtTheEnd(t *testing.T) {
 queues: {Q: {}, Other: {}}
 types: {T: {queues: [Q, Other], handler: {noop: {}}}}
 access: [{name: ops, token: ops-0123456789abcdef, admin: true}, {name: narrow, token: narrow-0123456789abcdef, queues: {Q: [read]}}]`)
-		ops := node.As("ops-0123456789abcdef")
+		ops := node.As(opsToken)
 		ops.Await(ops.Send("T", "1"), "Processed")
-		s := openStream(node.As("narrow-0123456789abcdef"), "live=true&type=message.processed", "")
+		s := openStream(node.As(narrowToken), "live=true&type=message.processed", "")
 		ops.Await(ops.SendObject(`{"type": "T", "queue": "Other", "content": 2}`), "Processed")
 		id := ops.Send("T", "3")
 		e := s.next()
@@ -100,3 +105,38 @@ access: [{name: ops, token: ops-0123456789abcdef, admin: true}, {name: narrow, t
 		require.NoError(t, s.lines.Err(), "a shutdown ends the stream")
 	})
 }
+
+func TestAReaderThatStandsStillHoldsNoTransaction(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, store string) {
+		node := rig.Start(t, store, `
+queues: {Q: {schedule: manual, search: false}}
+types: {T: {queues: [Q], handler: {noop: {}}}}`)
+		// More than the connections' buffers take, and more readers than the store has connections.
+		object := `{"type": "T", "content": 1, "key": "` + strings.Repeat("k", 1000) + `"}`
+		node.SendBatch(slices.Repeat([]string{object}, 600)...)
+		for range 10 {
+			conn, err := smallWindow.DialContext(t.Context(), "tcp", strings.TrimPrefix(node.URL, "http://"))
+			require.NoError(t, err)
+			defer conn.Close()
+			fmt.Fprintf(conn, "GET /api/v1/events/stream HTTP/1.1\r\nHost: %s\r\n\r\n", conn.RemoteAddr())
+			_, err = io.ReadFull(conn, make([]byte, 2000))
+			require.NoError(t, err)
+		}
+		node.Message(node.Send("T", "2"))
+		db := rig.OpenDB(t, store)
+		rig.Until(t, "no transaction is open on the log", func() bool {
+			if rig.IsPostgres(store) {
+				_, err := db.ExecContext(t.Context(), "DO $$ BEGIN LOCK events NOWAIT; END $$")
+				return err == nil
+			}
+			var busy, frames, done int
+			require.NoError(t, db.QueryRowContext(t.Context(), "PRAGMA wal_checkpoint(PASSIVE)").Scan(&busy, &frames, &done))
+			return busy == 0 && frames == done
+		})
+	})
+}
+
+// smallWindow makes connections that take little before their reader has to read.
+var smallWindow = net.Dialer{Control: func(_, _ string, conn syscall.RawConn) error {
+	return conn.Control(func(fd uintptr) { _ = syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_RCVBUF, 4096) })
+}}

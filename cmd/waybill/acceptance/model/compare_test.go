@@ -85,6 +85,7 @@ func (r *run) audit() {
 	for _, b := range rig.All[queries.Bundle](r.node.API, "bundles") {
 		require.Equal(r.t, domain.BundleDone, b.State)
 	}
+	r.rebuildAndCompare()
 }
 
 // auditLog returns the log, which must have no gap in its positions or in any stream's versions.

@@ -1,0 +1,16 @@
+package commands
+
+import (
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/projections"
+)
+
+// Operable returns a message that an order may change, for the commands of other packages.
+func (c *Commands) Operable(view *projections.State, order Order, id domain.MessageID) (*domain.Message, error) {
+	return c.operable(view, order, id)
+}
+
+// OperableQueue returns a queue that an order may change.
+func (c *Commands) OperableQueue(order Order, name string) (*domain.Queue, error) {
+	return c.operableQueue(order, name)
+}

@@ -1,0 +1,158 @@
+package waybill
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/waybill/waybill/eventstore"
+	"github.com/waybill/waybill/eventstore/sqldb"
+	"github.com/waybill/waybill/handlers/maintenance"
+	"github.com/waybill/waybill/projections"
+)
+
+// Store works on a config's store without a node. Each method opens the store, and closes it again.
+type Store struct {
+	plan *plan
+	// Progress, if it is set, is told how many of the log's positions a step has done.
+	Progress func(step string, done, total int64)
+}
+
+// StoreOf checks a config, and opens nothing yet.
+func StoreOf(config Config) (*Store, error) {
+	p, err := newPlan(config)
+	if err != nil {
+		return nil, err
+	}
+	return &Store{plan: p}, nil
+}
+
+// ArchiveDir returns the folder of the store's archive.
+func (s *Store) ArchiveDir() string { return s.plan.archive.Dir }
+
+const reading, writing = true, false
+
+func (s *Store) use(ctx context.Context, readOnly bool, work func(*eventstore.Store) error) error {
+	store, err := eventstore.Open(ctx, eventstore.Options{Location: s.plan.Store, Views: projections.Migrations, ReadOnly: readOnly, Logger: s.plan.Logger})
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(store), store.Close())
+}
+
+func (s *Store) progress(step string, done, total int64) {
+	if s.Progress != nil {
+		s.Progress(step, done, total)
+	}
+}
+
+// Verified says what Verify has found sound.
+type Verified struct {
+	// Head is the end of the log as position:hash. Kept elsewhere, it is an anchor for a later Verify.
+	Head string `json:"head"`
+	// Events are whole; Leaves is the number of those that were purged.
+	Events int64 `json:"events"`
+	Leaves int64 `json:"leaves"`
+}
+
+// Verify checks the hash chain, each body, each anchor, and the views against a fresh replay. It works
+// beside a running node. Its error names the first bad position, or else the first row of a view that differs.
+func (s *Store) Verify(ctx context.Context, anchors ...string) (result Verified, err error) {
+	parsed := make([]eventstore.Anchor, len(anchors))
+	for i, anchor := range anchors {
+		if parsed[i], err = eventstore.ParseAnchor(anchor); err != nil {
+			return result, err
+		}
+	}
+	err = s.use(ctx, reading, func(store *eventstore.Store) error {
+		v, err := maintenance.Verify(ctx, store, s.plan.definitions, parsed, s.progress)
+		result = Verified{v.Head.String(), v.Events, v.Leaves}
+		return explainDamage(err)
+	})
+	return result, err
+}
+
+func explainDamage(err error) error {
+	if damage, is := errors.AsType[*eventstore.Damage](err); is {
+		return fmt.Errorf("the log is not as it was written; the first bad place is %w", damage)
+	}
+	return err
+}
+
+// Rebuild makes the named views, or all, anew from the log, and returns the names of those that it made.
+// It runs no handler and sends no webhook. It refuses while a node runs.
+func (s *Store) Rebuild(ctx context.Context, views ...string) (rebuilt []string, err error) {
+	// Opening to write would make a store where a path is mistyped.
+	if err := s.use(ctx, reading, func(*eventstore.Store) error { return nil }); errors.Is(err, eventstore.ErrNoStore) {
+		return nil, err
+	}
+	err = s.use(ctx, writing, func(store *eventstore.Store) (err error) {
+		rebuilt, err = maintenance.Rebuild(ctx, store, s.plan.definitions, views, s.progress)
+		return err
+	})
+	return rebuilt, err
+}
+
+// Moved describes an export.
+type Moved struct {
+	Head string `json:"head"`
+	// ArchiveDir is where the exported store had its archive, which is not in the file.
+	ArchiveDir   string `json:"archive_dir"`
+	ArchiveFiles int    `json:"archive_files"`
+	// Withheld names the secrets that are not in the file.
+	Withheld []string `json:"withheld_secrets,omitempty"`
+}
+
+func moved(m maintenance.Manifest) Moved {
+	return Moved{fmt.Sprintf("%d:%s", m.Position, m.Hash), m.ArchiveDir, m.ArchiveFiles, m.Withheld}
+}
+
+// Export writes the whole store to a new file. It works beside a running node.
+func (s *Store) Export(ctx context.Context, path string, withSecrets bool) (result Moved, err error) {
+	err = s.use(ctx, reading, func(store *eventstore.Store) error {
+		manifest, err := maintenance.Export(ctx, store, s.plan.archive, path, withSecrets, s.progress)
+		result = moved(manifest)
+		return explainDamage(err)
+	})
+	return result, err
+}
+
+// Import fills a new or empty store, on either database, from what Export wrote.
+func (s *Store) Import(ctx context.Context, path string) (Moved, error) {
+	file, err := maintenance.OpenImport(path)
+	if err != nil {
+		return Moved{}, err
+	}
+	defer file.Close()
+	return moved(file.Manifest), s.use(ctx, writing, func(store *eventstore.Store) error {
+		return file.Into(ctx, store, s.plan.definitions, s.progress)
+	})
+}
+
+// Backup copies a SQLite store to a new file, which is a store. It works beside a running node.
+func (s *Store) Backup(ctx context.Context, path string) error {
+	return s.use(ctx, reading, func(store *eventstore.Store) error { return maintenance.Backup(ctx, store, path) })
+}
+
+// ArchiveVerified says what VerifyArchive has found sound.
+type ArchiveVerified struct {
+	Files    int `json:"files"`
+	Messages int `json:"messages"`
+	// Leftovers are true copies that no purge names, since a crash came between the two.
+	Leftovers []string `json:"leftovers,omitempty"`
+}
+
+// VerifyArchive checks each of the archive's files by itself and, unless alone is set, against the log.
+func (s *Store) VerifyArchive(ctx context.Context, alone bool) (result ArchiveVerified, err error) {
+	check := func(log sqldb.Reader) error {
+		checked, err := s.plan.archive.Verify(ctx, log)
+		result = ArchiveVerified(checked)
+		return err
+	}
+	if alone {
+		err = check(nil)
+	} else {
+		err = s.use(ctx, reading, func(store *eventstore.Store) error { return check(store.Reader(ctx)) })
+	}
+	return result, err
+}
