@@ -91,7 +91,8 @@ func (p *Purger) purge(ctx context.Context, order commands.Order, choose choice)
 			}
 			return done, nil
 		}
-		if !errors.Is(err, eventstore.ErrCommitUnknown) {
+		if errors.Is(err, errTouched) || errors.Is(err, eventstore.ErrClosed) || errors.Is(err, context.Canceled) {
+			// After any other error the file stays, in case the commit took effect.
 			p.Archive.Withdraw(b.fact.Archive)
 		}
 		if !errors.Is(err, errTouched) {

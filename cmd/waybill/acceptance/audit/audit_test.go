@@ -118,10 +118,13 @@ types: {T: {queues: [Q, Other], key: [order], handler: {noop: {}}}}`)
 		awaitIdle(node.API)
 		head := len(events(node.API, ""))
 		request := `{"action": "replay", "filter": {"key": "P000001"}, "queue": "Other", "reason": "lost downstream", "dry_run": %t}`
-		type counts struct{ Matched, Changed int }
-		require.Equal(t, counts{3, 3}, rig.Read[counts](node.Post("messages/bulk", fmt.Sprintf(request, true))))
+		type counts struct {
+			Matched, Changed int
+			WouldChange      int `json:"would_change"`
+		}
+		require.Equal(t, counts{3, 0, 3}, rig.Read[counts](node.Post("messages/bulk", fmt.Sprintf(request, true))))
 		require.Len(t, events(node.API, ""), head, "a dry run changes nothing")
-		require.Equal(t, counts{3, 3}, rig.Read[counts](node.Post("messages/bulk", fmt.Sprintf(request, false))))
+		require.Equal(t, counts{3, 3, 0}, rig.Read[counts](node.Post("messages/bulk", fmt.Sprintf(request, false))))
 		replays := ids(node.API, "queue=Other")
 		require.Len(t, replays, 3)
 		for i, id := range replays {
@@ -132,7 +135,7 @@ types: {T: {queues: [Q, Other], key: [order], handler: {noop: {}}}}`)
 		}
 		require.Contains(t, string(events(node.API, "type=message.replayed")[0].Data), "lost downstream")
 
-		node.Do(http.MethodPost, "messages/"+sent[0]+"/replay", "")
+		node.Do(http.MethodPost, "messages/"+sent[0]+"/replay", "").Is(201)
 		require.Equal(t, "Q", node.Await(string(node.Message(sent[0]).FollowUps[0]), "Processed").Queue)
 	})
 }

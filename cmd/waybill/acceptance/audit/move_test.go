@@ -3,6 +3,7 @@ package audit_test
 import (
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -177,9 +178,13 @@ func TestADumpRestoredOnANewServerCarriesOn(t *testing.T) {
 	storetest.SkipWithout(t, err)
 	t.Cleanup(server.Remove)
 	url, schema, _ := strings.Cut(source, "&search_path=")
+	// The server's programs may be links from a folder that lacks the others.
+	initdb, err := server.Command("initdb")
+	require.NoError(t, err)
+	installed, err := filepath.EvalSymlinks(initdb.Path)
+	require.NoError(t, err)
 	run := func(input, program string, args ...string) string {
-		cmd, err := server.Command(program, args...)
-		require.NoError(t, err)
+		cmd := exec.CommandContext(t.Context(), filepath.Join(filepath.Dir(installed), program), args...)
 		cmd.Stdin = strings.NewReader(input)
 		out, err := cmd.Output()
 		require.NoError(t, err, program)

@@ -199,7 +199,7 @@ func TestABundleGoesWithItsLastMessageAndLinksSurviveAPurge(t *testing.T) {
 		verify(node.API)
 
 		replay := func(id string) string {
-			node.Do(http.MethodPost, "messages/"+id+"/replay", "")
+			node.Do(http.MethodPost, "messages/"+id+"/replay", "").Is(201)
 			return string(node.Await(string(node.Message(id).FollowUps[0]), "Processed").ID)
 		}
 		child := replay(sent[1])
