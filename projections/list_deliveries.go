@@ -28,6 +28,8 @@ type DeliveryFilter struct {
 	// After is the last delivery of the page before.
 	After     domain.DeliveryID
 	Ascending bool
+	// Through is the last position to look at, or zero for no bound.
+	Through int64
 }
 
 // ListDeliveries returns the first deliveries that pass a filter, newest first unless it says otherwise.
@@ -58,6 +60,7 @@ func ListDeliveries(r sqldb.Reader, f DeliveryFilter, limit int) ([]*domain.Deli
 	if f.After.Position != 0 {
 		where.And("position "+comparison+"= ? AND (position, endpoint) "+comparison+" (?, ?)", f.After.Position, f.After.Position, f.After.Endpoint)
 	}
+	Page{Through: f.Through, Ascending: f.Ascending}.bound(where, "position")
 	return sqldb.Select(r, scanDelivery, selectDeliveries+where.String()+order+" LIMIT "+where.Arg(limit), where.Args...)
 }
 

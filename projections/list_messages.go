@@ -36,6 +36,8 @@ type Page struct {
 	After     int64
 	Limit     int
 	Ascending bool
+	// Through is the last position to look at, or zero for no bound.
+	Through int64
 }
 
 // narrow adds the page's start to the conditions, and returns the end of the query.
@@ -47,7 +49,14 @@ func (p Page) narrow(where *sqldb.Where, column string) string {
 	if p.After != 0 {
 		where.And(column+comparison, p.After)
 	}
+	p.bound(where, column)
 	return "ORDER BY " + column + order + " LIMIT " + where.Arg(p.Limit)
+}
+
+func (p Page) bound(where *sqldb.Where, column string) {
+	if p.Through != 0 {
+		where.And(column+map[bool]string{true: " <= ?", false: " >= ?"}[p.Ascending], p.Through)
+	}
 }
 
 // mostBranches keeps a query below SQLite's limit on compound selects.
