@@ -3,10 +3,12 @@ package eventstore_test
 import (
 	"context"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/waybill/waybill/eventstore"
+	"github.com/waybill/waybill/eventstore/sqldb"
 	"github.com/waybill/waybill/eventstore/storetest"
 )
 
@@ -52,6 +54,41 @@ func TestAWriterClosesWhileACommitIsInDoubt(t *testing.T) {
 	}()
 	eventually(t, "it has closed", closed(done))
 	proxy.Drop()
+}
+
+func TestAConnectionThatGoesSilentIsGivenUpButASlowStatementIsNot(t *testing.T) {
+	t.Parallel()
+	proxy := storetest.NewProxy(t, storetest.Postgres(t))
+	f := open(t, proxy.URL)
+	f.SetPatience(time.Second)
+	ctx, cancel := context.WithTimeout(t.Context(), forLong)
+	defer cancel()
+	slow := make(chan error, 1)
+	go func() {
+		_, err := sqldb.First(f.Reader(ctx), sqldb.Value[int64], "SELECT 1 FROM pg_sleep(6)")
+		slow <- err
+	}()
+	held := proxy.HoldAt("swallowed")
+	_, err := sqldb.First(f.Reader(ctx), sqldb.Value[string], "SELECT 'swallowed'")
+	require.True(t, closed(held)())
+	require.NoError(t, ctx.Err())
+	if err != nil {
+		// The driver may also have repeated it on another connection.
+		require.ErrorIs(t, err, sqldb.ErrOutage)
+	}
+	require.NoError(t, <-slow)
+}
+
+func TestANodeFreesTheLockOfItsOwnSilentConnection(t *testing.T) {
+	t.Parallel()
+	proxy := storetest.NewProxy(t, storetest.Postgres(t))
+	f := open(t, proxy.URL)
+	f.SetPatience(time.Second)
+	held, began := proxy.HoldAt("swallowed"), time.Now()
+	require.NoError(t, f.writer.Persist(t.Context(), eventstore.Decision[*tally](noting("swallowed"))))
+	require.True(t, closed(held)())
+	require.Less(t, time.Since(began), forLong/2)
+	require.Equal(t, []string{"swallowed"}, f.reasons())
 }
 
 func TestDroppedConnectionsCostNoCommand(t *testing.T) {

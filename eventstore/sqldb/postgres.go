@@ -55,6 +55,9 @@ func (db *DB) openPostgres(ctx context.Context, location string) error {
 	}
 	b.watchdog = &watchdog{db: db, config: conn.Copy()}
 	conn.DialFunc = b.watchdog.sockets.through(conn.DialFunc)
+	if !b.pooled {
+		conn.AfterConnect = noteBackend
+	}
 	config.MaxConns = postgresWriters
 	if b.writers, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
 		return fmt.Errorf("connect to PostgreSQL: %w", err)

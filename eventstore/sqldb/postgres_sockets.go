@@ -2,6 +2,7 @@ package sqldb
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"net"
 	"sync"
@@ -26,12 +27,22 @@ type sockets struct {
 type socket struct {
 	net.Conn
 	all *sockets
+	// backend is the id of the server's process, or zero if that is not known.
+	backend atomic.Int64
+	// unanswered is zero unless a write was the last thing to happen. It then counts the watchdog's intervals.
+	unanswered atomic.Int32
+}
+
+func (s *socket) Write(p []byte) (int, error) {
+	s.unanswered.Store(1)
+	return s.Conn.Write(p)
 }
 
 func (s *socket) Read(p []byte) (int, error) {
 	n, err := s.Conn.Read(p)
 	if n > 0 {
 		s.all.heard.Store(true)
+		s.unanswered.Store(0)
 	}
 	return n, err
 }
@@ -57,12 +68,37 @@ func (all *sockets) through(dial pgconn.DialFunc) pgconn.DialFunc {
 		if err != nil {
 			return nil, err
 		}
-		s := &socket{conn, all}
+		s := &socket{Conn: conn, all: all}
 		all.mu.Lock()
 		defer all.mu.Unlock()
 		all.open[s] = struct{}{}
 		return s, nil
 	}
+}
+
+// noteBackend lets the watchdog ask the server about a connection.
+func noteBackend(_ context.Context, conn *pgconn.PgConn) error {
+	wire := conn.Conn()
+	if secured, is := wire.(*tls.Conn); is {
+		wire = secured.NetConn()
+	}
+	if s, is := wire.(*socket); is {
+		s.backend.Store(int64(conn.PID()))
+	}
+	return nil
+}
+
+// overdue counts an interval, and returns by their backends the connections that have long had no answer.
+func (all *sockets) overdue() map[int64]*socket {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	late := map[int64]*socket{}
+	for s := range all.open {
+		if n := s.unanswered.Load(); n > 0 && s.unanswered.CompareAndSwap(n, n+1) && n > silentIntervals && s.backend.Load() != 0 {
+			late[s.backend.Load()] = s
+		}
+	}
+	return late
 }
 
 // cut closes all connections, and refuses new ones until revive.

@@ -3,6 +3,8 @@ package sqldb
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -40,6 +42,11 @@ const endSessionsOf = `
 		AND (xact_start IS NOT NULL OR wait_event = 'ClientWrite') AND ` + keepsWaiting + `
 	)
 	SELECT process FROM stuck WHERE pg_terminate_backend(pid)`
+
+// notAtWork selects those of the backends $2 that are gone, or are themselves waiting for their client.
+const notAtWork = `
+	SELECT unnest($2::bigint[]) EXCEPT SELECT pid FROM pg_stat_activity
+	WHERE application_name = current_setting('application_name') AND (` + keepsWaiting + `) IS NOT TRUE`
 
 const keepsWaiting = `wait_event_type = 'Client' AND state_change < pg_catalog.clock_timestamp() - $1::bigint * interval '1 microsecond'`
 
@@ -106,6 +113,23 @@ func (w *watchdog) probe(ctx context.Context) (err error) {
 	if err != nil && !errors.Is(classify(err), ErrOutage) && err.Error() != w.refusal {
 		w.refusal = err.Error()
 		w.db.Logger.Error("the locks of frozen nodes cannot be freed; let all nodes use one database role", "error", err)
+	}
+	if err != nil {
+		return err
+	}
+	return w.closeDeadSockets(ctx)
+}
+
+// closeDeadSockets tells a slow statement from a connection that leads nowhere while others work, as after a failover.
+func (w *watchdog) closeDeadSockets(ctx context.Context) error {
+	late := w.sockets.overdue()
+	if len(late) == 0 {
+		return nil
+	}
+	rows, _ := w.conn.Query(ctx, notAtWork, w.db.Patience().Microseconds(), slices.Collect(maps.Keys(late))) // the rows have the error
+	dead, err := pgx.CollectRows(rows, pgx.RowTo[int64])
+	for _, backend := range dead {
+		_ = late[backend].Close()
 	}
 	return err
 }
