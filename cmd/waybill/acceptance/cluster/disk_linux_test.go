@@ -49,7 +49,7 @@ func overfill(t *testing.T, server *rig.Process, makeRoom func()) {
 		require.Equal(t, 1, server.Message(id).Attempts)
 	}
 	require.Zero(t, server.Terminate())
-	//VERIFY
+	server.MustRun("verify", "--store", server.Store)
 }
 
 func TestAFileThatMayNotGrowRefusesWritesAndRecovers(t *testing.T) {

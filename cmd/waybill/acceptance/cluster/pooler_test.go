@@ -27,6 +27,7 @@ func TestNodesWorkThroughAPooler(t *testing.T) {
 			node.Do(http.MethodGet, route, "").Is(http.StatusOK)
 		}
 	}
+	nodes[0].MustRun("verify", "--store", store)
 }
 
 func TestANodeFrozenBehindAPoolerStallsNobody(t *testing.T) {

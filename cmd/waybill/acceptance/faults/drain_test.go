@@ -35,7 +35,9 @@ func (p *plant) drain() *history {
 	for _, n := range p.nodes {
 		require.Zero(p.t, n.Terminate())
 	}
-	//VERIFY
+	if result := server.Run("", "verify", "--store", p.store); result.Code != 0 {
+		h.verify = fmt.Sprintf("exit code %d: %s", result.Code, result.Err)
+	}
 	p.handler.mu.Lock()
 	defer p.handler.mu.Unlock()
 	p.endpoint.mu.Lock()

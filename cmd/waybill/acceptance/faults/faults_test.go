@@ -56,6 +56,9 @@ var faults = []fault{
 	{name: "network hangs past the lease", postgres: true, lasts: 2 * lease, strike: func(p *plant, n *node) bool {
 		return p.handler.during(n.path, n.proxy.Hang)
 	}},
+	{name: "one connection goes silent", postgres: true, lasts: 2 * lease, strike: func(p *plant, n *node) bool {
+		return within(2*lease, n.proxy.HoldAt(p.someEvent()))
+	}},
 	{name: "lost commit answer", postgres: true, lasts: lease / 4, strike: func(p *plant, n *node) bool {
 		return within(2*lease, n.proxy.LoseCommit(p.someEvent(), oneOf(p, false, true)))
 	}},
