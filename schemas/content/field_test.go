@@ -125,7 +125,7 @@ var faults = []struct{ text, contentType, code, words string }{
 	{`<!DOCTYPE a><!DOCTYPE a><a/>`, "text/xml", "invalid_content", "second DOCTYPE"},
 	{strings.Repeat("[", 201), "", "limit_exceeded", "200 levels"},
 	{strings.Repeat("<a>", 201), "", "limit_exceeded", "200 levels"},
-	{"order 1", "", "invalid_content", "neither JSON nor XML"},
+	{"// export\n{}", "", "invalid_content", "begins with '/', so it is plain text"},
 	{"{}", "json", "invalid_field", "not a media type"},
 }
 

@@ -1,7 +1,9 @@
 package content
 
 import (
+	"bytes"
 	"strings"
+	"unicode/utf8"
 )
 
 // Kind is the type of a node.
@@ -38,6 +40,9 @@ func (d *Document) Root() (*Node, error) {
 		return &d.root, nil
 	case d.unread != nil:
 		return nil, d.unread
+	case d.Format == Text && len(bytes.TrimSpace(d.text)) > 0:
+		first, _ := utf8.DecodeRune(bytes.TrimSpace(d.text))
+		return nil, invalid("the content begins with %q, so it is plain text, and neither JSON nor XML", first)
 	}
 	return nil, invalid("the content is %s, and neither JSON nor XML", d.Type)
 }

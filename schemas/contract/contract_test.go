@@ -98,6 +98,22 @@ func TestWhatCannotBeCheckedIsRefused(t *testing.T) {
 	}
 }
 
+func TestAHugeListThatIsWrongThroughoutIsRefusedEarly(t *testing.T) {
+	c := withSchema(t, orderSchema, contract.Terms{})
+	lines := func(count int, item, last string) string {
+		return `{"Order": "a", "Lines": [` + strings.Repeat(item+",", count) + last + "]}"
+	}
+	_, err := admit(c, lines(50_000, `{}`, `{}`), "")
+	violations := domain.AsRefusal(err).Violations
+	require.Len(t, violations, 200)
+	require.Equal(t, domain.Violation{Path: "/Lines/20199/Item", Reason: "it is required, and missing"}, violations[199])
+
+	_, err = admit(c, lines(21_000, `{"item": "a"}`, `{"Item": "b"}`), "")
+	require.NoError(t, err)
+	_, err = admit(c, lines(21_000, `{"item": "a"}`, `{}`), "")
+	require.Equal(t, []domain.Violation{{Path: "/Lines/21000/Item", Reason: "it is required, and missing"}}, domain.AsRefusal(err).Violations)
+}
+
 func TestTruncateCutsCharactersAndNothingElse(t *testing.T) {
 	c := withSchema(t, orderSchema, contract.Terms{Truncate: true})
 	const long = `{"Order": "åäö🌎é", "Lines": [{"Item": "åäö"}, {"Item": "abcd"}], "n": 1.10}`

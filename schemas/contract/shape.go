@@ -22,6 +22,9 @@ type shaper struct {
 	changed    bool
 	notes      []string
 	violations []domain.Violation
+	// items counts those of all lists so far, and foreseen is what foresee has found in them.
+	items    int
+	foreseen []domain.Violation
 }
 
 var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
@@ -49,7 +52,14 @@ func (s *shaper) shape(n *content.Node, g *guide) {
 		s.shapeFields(n, g)
 	case content.Array:
 		for i := range n.Kids {
-			s.within(strconv.Itoa(i), &n.Kids[i], g.item(i))
+			if len(s.foreseen) >= mostViolations {
+				return
+			}
+			s.items++
+			before := s.items
+			if s.within(strconv.Itoa(i), &n.Kids[i], g.item(i)); s.items > manyItems && s.items == before {
+				s.foresee(i, &n.Kids[i], g.item(i))
+			}
 		}
 	case content.String:
 		if s.truncate {

@@ -25,8 +25,11 @@ func (schema *Schema) check(document *content.Document, truncate bool, what stri
 		return nil, domain.Within(what+" cannot be checked against its schema", err)
 	}
 	s := &shaper{document: document, truncate: truncate}
-	s.shape(root, schema.guide)
-	err = schema.compiled.Validate(valueOf(root))
+	if s.shape(root, schema.guide); len(s.foreseen) >= mostViolations {
+		s.violations = s.foreseen
+	} else {
+		err = schema.compiled.Validate(valueOf(root))
+	}
 	if invalid, is := errors.AsType[*jsonschema.ValidationError](err); is {
 		s.violations = violationsOf(invalid, s.violations)
 	} else if err != nil {
@@ -39,9 +42,33 @@ func (schema *Schema) check(document *content.Document, truncate bool, what stri
 		return cmp.Or(strings.Compare(a.Path, b.Path), strings.Compare(a.Reason, b.Reason))
 	})
 	s.violations = slices.Compact(s.violations)
+	s.violations = s.violations[:min(len(s.violations), mostViolations)]
 	refusal := domain.Refuse(domain.Invalid, "invalid_content", "%s does not match its schema: %s", what, list(s.violations))
 	refusal.Violations = s.violations
 	return nil, refusal
+}
+
+// manyItems is the number of lists' items past which each innermost one is also validated by itself.
+const manyItems = 20_000
+
+// foresee finds out early that a large document is wrong throughout. The validator cannot stop
+// at a number of faults, and millions of them would take gigabytes.
+func (s *shaper) foresee(index int, item *content.Node, g *guide) {
+	if g == nil {
+		return
+	}
+	value := valueOf(item)
+	for _, each := range g.steps {
+		if !each.certain {
+			continue
+		}
+		if invalid, is := errors.AsType[*jsonschema.ValidationError](each.Validate(value)); is {
+			for _, v := range violationsOf(invalid, nil) {
+				s.foreseen = append(s.foreseen, domain.Violation{Path: fmt.Sprintf("%s/%d%s", s.pointer(), index, v.Path), Reason: v.Reason})
+			}
+			return
+		}
+	}
 }
 
 func violationsOf(e *jsonschema.ValidationError, found []domain.Violation) []domain.Violation {
