@@ -121,6 +121,13 @@ func TestWhatWatermillCommitsIsTakenInItsOrder(t *testing.T) {
 		var rows int
 		require.NoError(t, app.db.QueryRowContext(t.Context(), "SELECT count(*) FROM watermill_shop").Scan(&rows))
 		require.Equal(t, 5, rows)
+
+		// The application may delete what has been read.
+		through := awaitOutbox(node.API, taken(5)).Through
+		app.exec(fmt.Sprintf(`DELETE FROM watermill_shop WHERE (transaction_id, "offset") <= ('%d'::xid8, %d)`, through.Transaction, through.Offset))
+		app.publish(app.db, `{"order": 6}`, order)
+		awaitOutbox(node.API, taken(6))
+		require.Equal(t, upTo(6), keys(node.API))
 	})
 }
 
