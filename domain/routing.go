@@ -18,14 +18,19 @@ func (d *Definitions) Route(typeName, queueName string, may func(queue string) b
 		return nil, nil, Refuse(Invalid, "unknown_type", "there is no message type %s; %s", Quote(typeName),
 			Suggest(typeName, slices.DeleteFunc(d.TypeNames(may), func(name string) bool { return d.Type(name).Internal })))
 	}
+	open := func() string {
+		return strings.Join(slices.DeleteFunc(slices.Clone(t.Queues), func(name string) bool { return !may(name) }), " or ")
+	}
+	if queueName == "" && !may(t.Queues[0]) {
+		return nil, nil, Refuse(Invalid, "missing_field", "queue is required, since the default of type %s is closed to this caller; send it to %s", t.Name, open())
+	}
 	queueName = cmp.Or(queueName, t.Queues[0])
 	q := d.Queue(queueName)
 	if q == nil || !may(q.Name) {
 		return nil, nil, Refuse(Invalid, "unknown_queue", "there is no queue %s; %s", Quote(queueName), Suggest(queueName, d.QueueNames(may)))
 	}
 	if !slices.Contains(t.Queues, q.Name) {
-		open := slices.DeleteFunc(slices.Clone(t.Queues), func(name string) bool { return !may(name) })
-		return nil, nil, Refuse(Invalid, "wrong_queue", "type %s may not be sent to queue %s; send it to %s", t.Name, q.Name, strings.Join(open, " or "))
+		return nil, nil, Refuse(Invalid, "wrong_queue", "type %s may not be sent to queue %s; send it to %s", t.Name, q.Name, open())
 	}
 	return t, q, nil
 }

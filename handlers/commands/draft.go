@@ -83,6 +83,18 @@ func (c *Commands) Prepare(caller *domain.Caller, d *Draft) (*Prepared, error) {
 
 // submit checks a message's content, and takes its keys from it.
 func (c *Commands) submit(p *Prepared, body contract.Body) error {
+	if err := c.readContent(p, body); err != nil {
+		return err
+	}
+	if err := c.Doors[p.def.Name].ask(p); err != nil {
+		return err
+	}
+	return domain.CheckLine("the key", p.fact.Key, c.Limits.Key)
+}
+
+// readContent is the part of submit that holds the parsed document. None of the embedding program's code runs in its turn.
+func (c *Commands) readContent(p *Prepared, body contract.Body) error {
+	defer awaitParseTurn(len(body.Data))()
 	fact, door := &p.fact, c.Doors[p.def.Name]
 	var key, dedupe []string
 	if !fact.KeyGiven && door.Key == nil {
@@ -109,10 +121,7 @@ func (c *Commands) submit(p *Prepared, body contract.Body) error {
 		}
 		fact.IdempotencyKey = dedupeKey(fact.Type, parts)
 	}
-	if err := door.ask(p); err != nil {
-		return err
-	}
-	return domain.CheckLine("the key", fact.Key, c.Limits.Key)
+	return nil
 }
 
 // ask lets the embedding program give a message its key, and refuse it.
