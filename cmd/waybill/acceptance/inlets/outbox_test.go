@@ -213,7 +213,9 @@ func TestAFullQueueHoldsTheOutboxAndLosesNothing(t *testing.T) {
 		node := rig.Start(t, store, app.config("capacity: 3", "type: Order"))
 		node.Post("queues/Q/pause", "")
 		app.insert(1, 5)
-		held := awaitOutbox(node.API, troubled("queue Q is full"))
+		awaitOutbox(node.API, troubled("queue Q is full"))
+		// An answer's counts are read before its trouble, so they may be older.
+		held := rig.Get[queries.Outbox](node.API, "outboxes/shop")
 		require.Equal(t, [2]int64{3, 0}, [2]int64{held.Taken, held.Refused})
 		node.Post("queues/Q/resume", "")
 		awaitOutbox(node.API, func(o queries.Outbox) bool { return o.Taken == 5 && o.Trouble == "" })
