@@ -35,6 +35,14 @@ type actOnAll struct {
 	refusals               []error
 }
 
+// Size is an upper bound, which gives the commit time before the store is taken to hang.
+func (a *actOnAll) Size() int {
+	if a.action == domain.CancelAction || a.action == domain.TrashAction {
+		return mostCopied
+	}
+	return 0
+}
+
 func (a *actOnAll) Need(view *projections.State) {
 	for _, id := range a.ids {
 		view.NeedMessage(id.Seq())

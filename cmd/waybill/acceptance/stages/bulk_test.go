@@ -23,7 +23,7 @@ import (
 	"github.com/waybill/waybill/handlers/queries"
 )
 
-const oneQueue = "queues: {Q: {bundle_size: 100}}\ntypes: {Work: {queues: [Q]}}"
+const oneQueue = patient + "queues: {Q: {bundle_size: 100}}\ntypes: {Work: {queues: [Q]}}"
 
 func act(server *rig.API, request string) bulk.Result {
 	server.T.Helper()
@@ -138,7 +138,7 @@ func TestTheCommandLineActsInParts(t *testing.T) {
 }
 
 func TestCancelingLargeMessagesInBulkCopiesAFewAtATime(t *testing.T) {
-	node := start(t, "queues: {Q: {schedule: manual, search: false}}\ntypes: {Work: {queues: [Q], handler: {noop: {}}, on_cancel: {noop: {}}}}")
+	node := start(t, patient+"queues: {Q: {schedule: manual, search: false}}\ntypes: {Work: {queues: [Q], handler: {noop: {}}, on_cancel: {noop: {}}}}")
 	for range 4 {
 		node.Do(http.MethodPost, "queues/Q/messages?type=Work", strings.Repeat("\x00", 6<<20), "Content-Type", "application/octet-stream").Is(http.StatusAccepted)
 	}

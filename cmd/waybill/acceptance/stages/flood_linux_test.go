@@ -28,7 +28,7 @@ func peakMemory(t *testing.T, pid int) int {
 func TestAFloodOfLargeMessagesSlowsSendersDown(t *testing.T) {
 	const senders, size, boundInMiB = 96, 8 << 20, 640
 	dir := t.TempDir()
-	rig.WriteFile(t, dir, "waybill.yaml", "queues: {Q: {tasks: 128}}\ntypes: {Work: {queues: [Q], handler: {exec: {command: [wc, -c]}}}}")
+	rig.WriteFile(t, dir, "waybill.yaml", patient+"queues: {Q: {tasks: 128}}\ntypes: {Work: {queues: [Q], handler: {exec: {command: [wc, -c]}}}}")
 	server := rig.Serve(t, dir, storetest.SQLite(t))
 	server.Post("queues/Q/pause", "")
 	document := strings.Repeat("\x00\xff", size/2)

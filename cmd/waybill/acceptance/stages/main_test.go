@@ -32,6 +32,9 @@ func TestMain(m *testing.M) {
 	rig.Main(m)
 }
 
+// patient keeps a server on a loaded machine from taking a large commit for a store that hangs.
+const patient = "lease: 3m\n"
+
 // start serves a config on SQLite, for what does not depend on the store.
 func start(t *testing.T, config string, options ...rig.Option) *rig.Node {
 	t.Helper()

@@ -140,7 +140,7 @@ addresses: {flat: {file: {dir: deep/out, name: "{key}"}}, nested: {file: {dir: d
 }
 
 func TestAReaderNeverSeesHalfAFile(t *testing.T) {
-	node := start(t, "queues: {Q: {search: false}}\ntypes: {Out: {queues: [Q], addresses: [same]}}\naddresses: {same: {file: {dir: out, name: stock.txt}}}")
+	node := start(t, patient+"queues: {Q: {search: false}}\ntypes: {Out: {queues: [Q], addresses: [same]}}\naddresses: {same: {file: {dir: out, name: stock.txt}}}")
 	const size, count = 256 << 10, 12
 	var objects []string
 	for i := range count {
