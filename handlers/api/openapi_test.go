@@ -142,7 +142,7 @@ func (c components) describe(t *testing.T, rt route, op operation) object {
 	}
 	responses := object{"default": object{"$ref": "#/components/responses/Problem"}}
 	for status, body := range op.out {
-		response := object{"description": map[bool]string{true: "Accepted, with no outcome yet.", false: "Done."}[status == 202]}
+		response := object{"description": map[bool]string{true: "Accepted, and not done yet.", false: "Done."}[status == 202]}
 		if responses[strconv.Itoa(status)] = response; body != nil {
 			response["content"] = c.content(body, true)
 		}

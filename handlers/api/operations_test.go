@@ -4,6 +4,7 @@ import (
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/handlers/bulk"
 	"github.com/waybill/waybill/handlers/commands"
+	"github.com/waybill/waybill/handlers/maintenance"
 	"github.com/waybill/waybill/handlers/queries"
 	"github.com/waybill/waybill/notify"
 )
@@ -133,6 +134,10 @@ var operations = map[string]operation{
 	"GET events/stream": {"streamEvents", "Follows the log as server-sent events", eventFilters + " live Last-Event-ID", nil, ok(media("text/event-stream"))},
 	"GET events/export": {"exportEvents", "The log as JSON Lines of CloudEvents", eventFilters, nil, ok(anyBody)},
 	"GET projections":   {"listProjections", "How far each view has followed the log", paged, nil, ok(queries.List[queries.Projection]{})},
+
+	"POST projections/{name}/rebuild": {"rebuildProjection", "Begins to rebuild a view that trails the log", "", reasoned{}, answers{202: queries.Projection{}}},
+	"POST queues/{queue}/purge":       {"purgeQueue", "Applies a queue's retention now", "", reasoned{}, ok(maintenance.Purged{})},
+	"POST messages/{id}/purge":        {"purgeMessage", "Purges one finished message now", "", reasoned{}, ok(maintenance.Purged{})},
 
 	"GET business-events":                 {"listBusinessEvents", "The catalog", paged, nil, ok(queries.List[BusinessEvent]{})},
 	"GET business-events/{id}":            {"getBusinessEvent", "An entry of the catalog", "", nil, ok(BusinessEvent{})},

@@ -46,7 +46,7 @@ CREATE TABLE lanes (
     PRIMARY KEY (queue, lane)
 ){{.KeyedTable}};
 CREATE INDEX lanes_ready ON lanes (queue, type, contract, ready_at, head) WHERE ready_at <> 0;
-CREATE INDEX lanes_blocked ON lanes (queue) WHERE ready_at = 0 AND head <> 0;
+CREATE INDEX lanes_blocked ON lanes (queue, ready_at, head) WHERE ready_at = 0 AND head <> 0;
 
 CREATE TABLE bundles (
     id          BIGINT PRIMARY KEY,

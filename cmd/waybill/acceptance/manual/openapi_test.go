@@ -194,4 +194,9 @@ func (r *tour) audit(good string) {
 		r.call("GET "+route, "", 200)
 	}
 	r.call("GET messages/{id}?as_of=1", "", 200, good)
+	r.call("POST projections/{name}/rebuild", "", 202, "search")
+	r.call("POST queues/{queue}/purge", "", 200, "Q")
+	unwanted := r.SendObject(`{"type": "Bad", "queue": "Q", "content": {"order": 7}, "not_before": "2999-01-01T00:00:00Z"}`)
+	r.Post("messages/"+unwanted+"/cancel", "")
+	r.call("POST messages/{id}/purge", `{"reason": "sent by mistake"}`, 200, unwanted)
 }
