@@ -18,6 +18,10 @@ import (
 type accessPlan struct {
 	publicURL *url.URL
 	tokens    map[access.Digest]*domain.Caller
+	proxies   []netip.Prefix
+	// provider and certificate are nil without oidc and tls.
+	provider    *access.Provider
+	certificate *access.Certificate
 }
 
 func (p *plan) planAccess(top place) {
@@ -29,6 +33,22 @@ func (p *plan) planAccess(top place) {
 	for i, token := range p.Access {
 		p.planToken(top.at("access", strconv.Itoa(i)), token)
 	}
+	p.proxies = ranges(top.at("trusted_proxies"), p.TrustedProxies)
+	if p.OIDC != nil {
+		p.planOIDC(top.at("oidc"), p.OIDC)
+	}
+	if p.TLS != nil {
+		p.planTLS(top.at("tls"), p.TLS)
+	}
+}
+
+func (p *plan) planTLS(at place, files *TLS) {
+	if files.Cert == "" || files.Key == "" {
+		at.fail("give both cert and key, each the path of a PEM file")
+		return
+	}
+	p.certificate = &access.Certificate{CertFile: p.path(files.Cert), KeyFile: p.path(files.Key), Logger: p.Logger}
+	at.check(p.certificate.Load())
 }
 
 // urlFor returns the public URL of a node that listens on an address, if it may listen there.
@@ -39,12 +59,16 @@ func (p *plan) urlFor(listen string) (*url.URL, error) {
 	switch wildcard := host == "" || addr.IsUnspecified(); {
 	case err != nil || badPort != nil:
 		return nil, &ConfigError{[]string{"listen"}, domain.Quote(listen) + " is not a host and a port such as 127.0.0.1:8080"}
-	case len(p.Access) == 0 && !access.IsLoopback(host):
+	case len(p.Access) == 0 && p.OIDC == nil && !access.IsLoopback(host):
 		return nil, &ConfigError{[]string{"listen"}, "without access there is no sign-in, so only a loopback address may be listened on, and " + listen + " is none; add access, or listen on 127.0.0.1"}
 	case p.PublicURL == "" && wildcard:
 		return nil, &ConfigError{[]string{"listen"}, listen + " stands for every address, so links need a public_url; add one"}
 	}
-	u, err := url.Parse(strings.TrimRight(cmp.Or(p.PublicURL, "http://"+listen), "/"))
+	scheme := "http://"
+	if p.TLS != nil {
+		scheme = "https://"
+	}
+	u, err := url.Parse(strings.TrimRight(cmp.Or(p.PublicURL, scheme+listen), "/"))
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || u.RawQuery+u.Fragment != "" {
 		return nil, &ConfigError{[]string{"public_url"}, "it is not a URL such as https://example.com/waybill, without a user or a query"}
 	}
@@ -63,6 +87,8 @@ func (p *plan) planToken(at place, token Token) {
 		p.secrets = append(p.secrets, token.Token)
 	case err != nil || len(given) != len(digest):
 		at.at("token_sha256").fail("it is not 64 hex digits; `waybill token` makes a token and its digest")
+	case access.Digest(given) == sha256.Sum256(nil):
+		at.at("token_sha256").fail("it is the digest of an empty token; `waybill token` makes a token and its digest")
 	default:
 		digest = access.Digest(given)
 	}

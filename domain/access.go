@@ -61,3 +61,19 @@ func (c *Caller) Readable() []string {
 	}
 	return queues
 }
+
+// NeedReader refuses a caller who may read no queue.
+func (c *Caller) NeedReader() error {
+	if readable := c.Readable(); readable != nil && len(readable) == 0 {
+		return Refuse(Forbidden, "forbidden", "%s lacks the right read on any queue", c.Actor)
+	}
+	return nil
+}
+
+// NeedAdmin refuses a caller who is no admin.
+func (c *Caller) NeedAdmin() error {
+	if !c.Admin {
+		return Refuse(Forbidden, "forbidden", "%s is not an admin, and this needs one", c.Actor)
+	}
+	return nil
+}

@@ -5,13 +5,16 @@ package access
 
 import (
 	"crypto/sha256"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore"
 )
 
 // Digest is the SHA-256 of a token. Only digests are compared, so timing tells nothing of a token.
@@ -19,12 +22,21 @@ type Digest = [sha256.Size]byte
 
 // Gate knows the callers. With none there is no sign-in, and only this machine may call.
 type Gate struct {
-	Tokens    map[Digest]*domain.Caller
+	Tokens map[Digest]*domain.Caller
+	// Provider is nil without OpenID Connect.
+	Provider *Provider
+	// Proxies are those whose X-Forwarded-For is believed.
+	Proxies   []netip.Prefix
 	PublicURL func() *url.URL
+	// Store keeps the sessions.
+	Store  *eventstore.Store
+	Logger *slog.Logger
+
+	throttle throttle
 }
 
 // Open reports whether there is no sign-in.
-func (g *Gate) Open() bool { return len(g.Tokens) == 0 }
+func (g *Gate) Open() bool { return len(g.Tokens) == 0 && g.Provider == nil }
 
 var (
 	errNoToken    = domain.Refuse(domain.Unauthenticated, "unauthenticated", "this needs a token; send it as Authorization: Bearer TOKEN, or as the password of HTTP Basic")
@@ -51,19 +63,51 @@ func (g *Gate) Admit(r *http.Request) error {
 	return nil
 }
 
-// Identify returns who sent a request.
+// Identify returns who sent a request: by its token, or else by its session.
 func (g *Gate) Identify(r *http.Request) (*domain.Caller, error) {
 	if g.Open() {
 		return domain.LocalCaller, nil
 	}
 	token := tokenOf(r)
 	if token == "" {
-		return nil, errNoToken
+		return g.sessionCaller(r)
 	}
-	if caller := g.Tokens[sha256.Sum256([]byte(token))]; caller != nil {
-		return caller, nil
+	// A signed token cannot be guessed, so a good one is never throttled.
+	wrong := errWrongToken
+	if g.Provider != nil && g.Tokens[sha256.Sum256([]byte(token))] == nil && strings.Count(token, ".") == 2 {
+		caller, err := g.Provider.bearer(r.Context(), token)
+		if wrong = domain.AsRefusal(err); !domain.IsKind(err, domain.Unauthenticated) {
+			return caller, err
+		}
 	}
-	return nil, errWrongToken
+	return g.tokenCaller(r, token, wrong)
+}
+
+// tokenCaller finds a token of the config, and refuses any other with wrong.
+func (g *Gate) tokenCaller(r *http.Request, token string, wrong error) (*domain.Caller, error) {
+	digest, client := sha256.Sum256([]byte(token)), g.client(r)
+	caller := g.Tokens[digest]
+	switch g.throttle.judge(client, digest, caller != nil, time.Now()) {
+	case newlyThrottled:
+		g.Logger.Warn("a client sends wrong tokens, and is throttled", "client", client.String())
+		return nil, errThrottled
+	case throttled:
+		return nil, errThrottled
+	}
+	if caller == nil {
+		return nil, wrong
+	}
+	return caller, nil
+}
+
+// LocalPath returns a request's escaped path without the public URL's prefix. It takes paths
+// with the prefix and without, since proxies differ in whether they strip it.
+func (g *Gate) LocalPath(r *http.Request) string {
+	path := r.URL.EscapedPath()
+	if rest, prefixed := strings.CutPrefix(path, g.PublicURL().EscapedPath()); prefixed && (rest == "" || rest[0] == '/') {
+		path = rest
+	}
+	return "/" + strings.Trim(path, "/")
 }
 
 func tokenOf(r *http.Request) string {

@@ -51,6 +51,7 @@ func (x *exchange) download(body queries.Body, err error) error {
 		return err
 	}
 	x.w.Header().Set("Content-Security-Policy", "default-src 'none'; sandbox")
+	x.w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
 	x.w.Header().Set("Content-Disposition", "attachment")
 	return x.write(http.StatusOK, body.Type, body.Data)
 }

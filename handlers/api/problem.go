@@ -3,11 +3,13 @@ package api
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"net/http"
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore"
 	"github.com/waybill/waybill/eventstore/sqldb"
+	"github.com/waybill/waybill/handlers/access"
 	"github.com/waybill/waybill/handlers/commands"
 	"github.com/waybill/waybill/handlers/queries"
 	"github.com/waybill/waybill/notify/transport"
@@ -48,21 +50,27 @@ var statuses = map[domain.ErrorKind]int{
 	domain.Forbidden:       http.StatusForbidden,
 }
 
-func (x *exchange) problemOf(err error) *Problem {
+// ProblemOf says what a request's caller is told of an error. It logs what it keeps from the caller.
+func ProblemOf(r *http.Request, err error, logger *slog.Logger) *Problem {
 	if problem, is := errors.AsType[*Problem](err); is {
 		return problem
 	}
 	refusal := domain.AsRefusal(err)
 	switch {
 	case refusal != nil:
-	case errors.Is(err, sqldb.ErrOutage) || errors.Is(err, context.Canceled) || x.ctx.Err() != nil:
+	case errors.Is(err, sqldb.ErrOutage) || errors.Is(err, context.Canceled) || r.Context().Err() != nil:
 		refusal = eventstore.ErrUnavailable
 	default:
-		x.Logger.Error("a request failed", "method", x.r.Method, "path", x.r.URL.Path, "error", err)
+		logger.Error("a request failed", "method", r.Method, "path", r.URL.Path, "error", err)
 		return newProblem(http.StatusInternalServerError, "internal_error", "the server could not do this; its log has the cause")
 	}
 	problem := newProblem(statuses[refusal.Kind], refusal.Code, refusal.Detail)
 	problem.Violations, problem.Item = refusal.Violations, refusal.Item
+	return problem
+}
+
+func (x *exchange) problemOf(err error) *Problem {
+	problem := ProblemOf(x.r, err, x.Logger)
 	if full, is := errors.AsType[*commands.FullError](err); is {
 		problem.Queue, problem.Stats = full.Queue, x.statsOfFull(full.Queue)
 	}
@@ -73,9 +81,12 @@ func (x *exchange) refuse(err error) {
 	problem := x.problemOf(err)
 	switch problem.Status {
 	case http.StatusUnauthorized:
-		x.w.Header()["Www-Authenticate"] = []string{`Bearer realm="Waybill"`, `Basic realm="Waybill"`}
+		// The Basic challenge would have the browser ask the console's user for a password.
+		if x.w.Header().Add("Www-Authenticate", `Bearer realm="Waybill"`); !x.Gate.FromConsole(x.r) {
+			x.w.Header().Add("Www-Authenticate", `Basic realm="Waybill"`)
+		}
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		x.w.Header().Set("Retry-After", "1")
+		x.w.Header().Set("Retry-After", access.RetryAfter(err))
 	}
 	if x.soap != "" {
 		x.soapFault(problem)

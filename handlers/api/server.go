@@ -60,14 +60,17 @@ func New(options Options) *Server {
 	return s
 }
 
-// ServeHTTP takes paths with the public URL's prefix and without, since proxies differ in whether they strip it.
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	path := r.URL.EscapedPath()
-	if rest, prefixed := strings.CutPrefix(path, s.Gate.PublicURL().EscapedPath()); prefixed && (rest == "" || rest[0] == '/') {
-		path = rest
+// Routes lists what is served, each as a method and a path.
+func (s *Server) Routes() (routes []string) {
+	for _, rt := range s.routes() {
+		routes = append(routes, rt.method+" "+rt.path)
 	}
+	return routes
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	routing := chi.NewRouteContext()
-	routing.RoutePath = "/" + strings.Trim(path, "/")
+	routing.RoutePath = s.Gate.LocalPath(r)
 	if r.Method == http.MethodHead {
 		routing.RouteMethod = http.MethodGet
 	}
@@ -94,6 +97,7 @@ func (s *Server) serve(rt route) http.HandlerFunc {
 		defer x.releaseBody()
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'; sandbox")
 		x.expectBody()
 		if err := x.run(rt); err != nil {
 			x.refuse(err)
@@ -135,11 +139,11 @@ func (x *exchange) admit(needs clearance) (err error) {
 	if x.caller, err = x.Gate.Identify(x.r); err != nil {
 		return err
 	}
-	switch readable := x.caller.Readable(); {
-	case needs == admin && !x.caller.Admin:
-		return domain.Refuse(domain.Forbidden, "forbidden", "%s is not an admin, and this needs one", x.caller.Actor)
-	case needs == reader && readable != nil && len(readable) == 0:
-		return domain.Refuse(domain.Forbidden, "forbidden", "%s lacks the right read on any queue", x.caller.Actor)
+	switch needs {
+	case admin:
+		return x.caller.NeedAdmin()
+	case reader:
+		return x.caller.NeedReader()
 	}
 	return nil
 }
@@ -188,4 +192,9 @@ func (s *Server) wrongMethod(x *exchange) error {
 	}
 	x.w.Header().Set("Allow", strings.Join(allowed, ", "))
 	return newProblem(http.StatusMethodNotAllowed, "method_not_allowed", "this route takes "+strings.Join(allowed, ", ")+", and not "+domain.Quote(x.r.Method))
+}
+
+// Serves reports whether there is something to GET at a path.
+func (s *Server) Serves(path string) bool {
+	return s.router.Match(chi.NewRouteContext(), http.MethodGet, path)
 }
