@@ -21,7 +21,17 @@ type MessageList struct {
 }
 
 // Messages lists the messages that pass the filters.
-func (q *Queries) Messages(ctx context.Context, caller *domain.Caller, p *Params) (list MessageList, err error) {
+func (q *Queries) Messages(ctx context.Context, caller *domain.Caller, p *Params) (MessageList, error) {
+	return q.messages(ctx, caller, p, func(s *snapshot, filter projections.MessageFilter, page projections.Page) ([]*domain.Message, int64, error) {
+		rows, err := s.view.ListMessages(filter, page)
+		return rows, 0, err
+	})
+}
+
+// messageFinder fills a page, or says at which position it has stopped looking.
+type messageFinder func(*snapshot, projections.MessageFilter, projections.Page) (rows []*domain.Message, stoppedAt int64, err error)
+
+func (q *Queries) messages(ctx context.Context, caller *domain.Caller, p *Params, find messageFinder) (list MessageList, err error) {
 	if p.values.Get("q") != "" {
 		if _, err := q.awaitIndex(ctx); err != nil {
 			return list, err
@@ -33,11 +43,13 @@ func (q *Queries) Messages(ctx context.Context, caller *domain.Caller, p *Params
 		if err := p.Err(); err != nil {
 			return list, err
 		}
-		rows, err := s.view.ListMessages(filter, page)
+		rows, stoppedAt, err := find(s, filter, page)
 		if err != nil {
 			return list, err
 		}
-		rows, list.Next = cut(rows, limit, func(m *domain.Message) string { return positionCursor(m.Seq) })
+		if rows, list.Next = cut(rows, limit, func(m *domain.Message) string { return positionCursor(m.Seq) }); stoppedAt != 0 {
+			list.Next = new(positionCursor(stoppedAt))
+		}
 		if list.Items, err = s.show(caller, rows); err != nil || filter.Search.IsZero() {
 			return list, err
 		}

@@ -138,7 +138,11 @@ func (d *demo) keepServing(ctx context.Context, alert *waybill.MessageProcessed)
 	if d.node.URL() != "http://127.0.0.1:8080" {
 		program += " --url " + d.node.URL()
 	}
-	d.say("Waybill is serving at %s. In another terminal, see what failed and what waits:", d.node.URL())
+	d.say("Waybill is serving at %s, with its console. Open the link that the webhook carried:", d.node.URL())
+	d.say("  %s/messages/%s", d.node.URL(), alert.MessageID)
+	d.say("There, press Edit, change %s to %s, and save and queue. Also worth a look:", wrongItem, rightItem)
+	d.say("  %s/dead-letters\n  %[1]s/endpoints/shop-floor\n", d.node.URL())
+	d.say("Or, in another terminal, see what failed and what waits:")
 	d.say("  %s messages list --key '%s'\n  %[1]s messages log %[3]s", program, alert.Key, alert.MessageID)
 	d.say("Correct the item to %s, and watch the order go through here:", rightItem)
 	d.say("  %s messages edit %s %s\n  %[1]s messages queue %[2]s\n", program, alert.MessageID, corrected)

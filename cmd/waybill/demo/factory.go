@@ -19,6 +19,9 @@ var steps = []string{
 
 var stepLabels = []string{"Start production order", "Picking list", "Route card", "Report as finished", "End production order"}
 
+const reportSchema = `{"type": "object", "required": ["ProductionOrderNumber"], "properties": {
+	"ProductionOrderNumber": {"type": "string", "maxLength": 20}, "StartedQuantity": {"type": "number", "minimum": 0}}}`
+
 // report has the fields of all five types.
 type report struct {
 	ProductionOrderNumber string
@@ -73,7 +76,7 @@ func (f *factory) types() map[string]waybill.Type {
 	for step, name := range steps {
 		types[name] = waybill.Type{
 			Label: stepLabels[step], Queues: []string{queue}, Key: []string{"$company", "ProductionOrderNumber"},
-			Handler: waybill.Typed(func(_ context.Context, m *waybill.Message, r report) error { return f.handle(step, m, &r) }),
+			Schema: reportSchema, Handler: waybill.Typed(func(_ context.Context, m *waybill.Message, r report) error { return f.handle(step, m, &r) }),
 		}
 	}
 	return types

@@ -1,0 +1,51 @@
+package console
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"net/http"
+	"path"
+	"time"
+)
+
+// assetTypes are named here, since a system's own table may be wrong.
+var assetTypes = map[string]string{".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml"}
+
+type assets struct {
+	byName map[string][]byte
+	// version changes with any of them.
+	version string
+}
+
+func loadAssets() (*assets, error) {
+	entries, err := files.ReadDir("assets")
+	a, digest := &assets{byName: map[string][]byte{}}, sha256.New()
+	for _, entry := range entries {
+		data, err := files.ReadFile("assets/" + entry.Name())
+		if err != nil {
+			return nil, err
+		}
+		a.byName[entry.Name()] = data
+		digest.Write(data)
+	}
+	a.version = hex.EncodeToString(digest.Sum(nil)[:6])
+	return a, err
+}
+
+// asset may be kept for good if it is asked for by its version. Scripts import each other without one.
+func (v *visit) asset() error {
+	name := v.part("name")
+	data, found := v.assets.byName[name]
+	if !found {
+		return noPage(v)
+	}
+	header := v.w.Header()
+	header.Set("Content-Type", assetTypes[path.Ext(name)])
+	header.Set("Etag", `"`+v.assets.version+`"`)
+	if header.Set("Cache-Control", "no-cache"); v.frame.Given("v") == v.assets.version {
+		header.Set("Cache-Control", "max-age=31536000, immutable")
+	}
+	http.ServeContent(v.w, v.r, name, time.Time{}, bytes.NewReader(data))
+	return nil
+}

@@ -1,0 +1,117 @@
+package console
+
+import (
+	"slices"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/handlers/queries"
+	"github.com/waybill/waybill/notify"
+)
+
+// endpointsForAdmin returns none to any other caller.
+func (v *visit) endpointsForAdmin() ([]queries.Endpoint, error) {
+	if !v.caller.Admin {
+		return nil, nil
+	}
+	return v.q.Endpoints(v.ctx)
+}
+
+type catalogEntry struct {
+	notify.BusinessEvent
+	// Endpoints are those that have it activated.
+	Endpoints []string
+	Sample    []byte
+}
+
+func entryOf(event notify.BusinessEvent, endpoints []queries.Endpoint) catalogEntry {
+	entry := catalogEntry{BusinessEvent: event}
+	for _, e := range endpoints {
+		if slices.ContainsFunc(e.Activations, func(a queries.Activation) bool { return a.Event == event.ID }) {
+			entry.Endpoints = append(entry.Endpoints, e.Name)
+		}
+	}
+	return entry
+}
+
+func (v *visit) catalog() error {
+	endpoints, err := v.endpointsForAdmin()
+	var entries []catalogEntry
+	for _, event := range notify.Catalog {
+		entries = append(entries, entryOf(event, endpoints))
+	}
+	return v.show("catalog", "Business events", entries, err)
+}
+
+func (v *visit) businessEvent() error {
+	event, err := notify.FindBusinessEvent(v.part("id"))
+	if err != nil {
+		return err
+	}
+	endpoints, err := v.endpointsForAdmin()
+	if err != nil {
+		return err
+	}
+	entry := entryOf(event, endpoints)
+	entry.Sample, err = v.q.Hub.Sample(event.ID)
+	return v.show("business_event", event.Name, entry, err)
+}
+
+func (v *visit) endpoints() error {
+	endpoints, err := v.q.Endpoints(v.ctx)
+	return v.show("endpoints", "Endpoints", endpoints, err)
+}
+
+type endpointPage struct {
+	*queries.Endpoint
+	names
+	Events []string
+	Latest queries.List[queries.Delivery]
+}
+
+func (v *visit) endpoint() error {
+	e, err := v.q.Endpoint(v.ctx, v.part("name"))
+	if err != nil {
+		return err
+	}
+	latest, err := v.q.SkimDeliveries(v.ctx, v.caller, ask("endpoint", e.Name, "limit", "10"))
+	return v.show("endpoint", e.Name, endpointPage{e, v.names(), domain.BusinessEvents, latest}, err)
+}
+
+type deliveriesPage struct {
+	queries.List[queries.Delivery]
+	names
+	Endpoints []string
+}
+
+func (v *visit) deliveries() error {
+	endpoints, err := v.endpointsForAdmin()
+	if err != nil {
+		return err
+	}
+	page := deliveriesPage{names: v.names()}
+	for _, e := range endpoints {
+		page.Endpoints = append(page.Endpoints, e.Name)
+	}
+	page.List, err = v.q.SkimDeliveries(v.ctx, v.caller, v.params())
+	return v.showList("deliveries", "Deliveries", page, err)
+}
+
+type deliveryPage struct {
+	*queries.Delivery
+	Payload code
+	// NoPayload says why there is none to show.
+	NoPayload string
+}
+
+func (v *visit) delivery() error {
+	d, err := v.q.Delivery(v.ctx, v.caller, v.part("id"))
+	if err != nil {
+		return err
+	}
+	payload, err := v.q.Payload(v.ctx, v.caller, d.ID)
+	page := deliveryPage{Delivery: d, Payload: codeOf(payload)}
+	if refusal := domain.AsRefusal(err); refusal != nil {
+		page.NoPayload, err = refusal.Detail, nil
+	}
+	return v.show("delivery", "Delivery to "+d.Endpoint, page, err)
+}

@@ -1,0 +1,74 @@
+package console
+
+import (
+	"embed"
+	"html/template"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/waybill/waybill/domain"
+)
+
+//go:embed templates assets
+var files embed.FS
+
+// templates are by the name of the page's file.
+type templates map[string]*template.Template
+
+func parseTemplates(functions template.FuncMap) (templates, error) {
+	shared, err := template.New("").Funcs(functions).ParseFS(files, "templates/*.html")
+	if err != nil {
+		return nil, err
+	}
+	names, err := fs.Glob(files, "templates/pages/*.html")
+	pages := templates{}
+	for _, name := range names {
+		page, err := shared.Clone()
+		if err == nil {
+			page, err = page.ParseFS(files, name)
+		}
+		if err != nil {
+			return nil, err
+		}
+		pages[strings.TrimSuffix(path.Base(name), ".html")] = page
+	}
+	return pages, err
+}
+
+func (c *Console) functions() template.FuncMap {
+	defs := c.api.Queries.Definitions
+	return template.FuncMap{
+		"to": c.links.to, "list": c.links.list, "api": c.links.api,
+		"asset": func(name string) string { return c.links.list("assets") + "/" + name + "?v=" + c.assets.version },
+		"typeLabel": func(name string) string {
+			if def := defs.Type(name); def != nil {
+				return def.Label
+			}
+			return name
+		},
+		"may":    func(actions []domain.Action, action domain.Action) bool { return slices.Contains(actions, action) },
+		"args":   func(values ...any) []any { return values },
+		"choice": newChoice, "split": strings.Fields, "joined": joined, "json": jsonOf, "code": jsonCode,
+		"number": number, "count": count, "ago": ago, "span": spanOfSeconds, "size": size, "tone": tone, "sentence": sentence, "brief": brief,
+		"eventLabel": eventLabel, "waitLabel": waitLabel,
+	}
+}
+
+// choice is a drop-down among a list's filters.
+type choice struct {
+	Name, Label, Value string
+	Options            []string
+}
+
+// newChoice keeps a value that is none of the options, such as several states at once.
+func newChoice(f *frame, name, label string, options []string) choice {
+	given := f.Given(name)
+	if found, err := domain.OneOf(given, options...); err == nil {
+		given = found
+	} else if given != "" {
+		options = append(slices.Clone(options), given)
+	}
+	return choice{name, label, given, options}
+}

@@ -1,0 +1,49 @@
+package queries
+
+import (
+	"context"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore"
+	"github.com/waybill/waybill/projections"
+)
+
+// RecentEvent is an event with the id of the message that it belongs to, if there is one.
+type RecentEvent struct {
+	Event
+	MessageID domain.MessageID
+	Key       string
+}
+
+// RecentEvents skims the log, newest first.
+func (q *Queries) RecentEvents(ctx context.Context, caller *domain.Caller, p *Params) (List[RecentEvent], error) {
+	return read(ctx, q, func(s *snapshot) (list List[RecentEvent], err error) {
+		filter, limit, before := s.eventFilter(caller, p), p.Limit(), p.cursor()
+		if err := p.Err(); err != nil {
+			return list, err
+		}
+		records, stoppedAt, err := skim(projections.Page{After: before, Limit: limit + 1}, s.head.Position, skimTime,
+			func(stretch projections.Page) ([]*eventstore.Record, error) {
+				return projections.RecentEvents(s.r, filter, stretch)
+			})
+		if err != nil {
+			return list, err
+		}
+		if records, list.Next = cut(records, limit, func(r *eventstore.Record) string { return positionCursor(r.Position) }); stoppedAt != 0 {
+			list.Next = new(positionCursor(stoppedAt))
+		}
+		seqs := make([]int64, len(records))
+		for i, record := range records {
+			seqs[i] = record.Message
+		}
+		messages, err := projections.Messages(s.r, seqs...)
+		for _, record := range records {
+			event := RecentEvent{Event: ShowEvent(record)}
+			if m := messages[record.Message]; m != nil {
+				event.MessageID, event.Key = m.ID, m.Key
+			}
+			list.Items = append(list.Items, event)
+		}
+		return list, err
+	})
+}
