@@ -1,0 +1,133 @@
+package access_test
+
+// rule says who gets through to a route.
+type rule int
+
+const (
+	anyone rule = iota
+	known
+	anyReader
+	admin
+	// The rest are about something of the queue Payroll, which to a stranger does not exist.
+	knowsQueue
+	sends
+	reads
+	operates
+)
+
+// probe is one request to a route. Variables with a $ are filled in by the world.
+type probe struct {
+	route, path, body string
+	rule              rule
+}
+
+const v1 = "/api/v1"
+
+// probes are in an order in which what they name is still there. A path is left out if it is the route's.
+var probes = []probe{
+	{"GET /healthz", "", "", anyone},
+	{"GET /readyz", "", "", anyone},
+	{"GET /openapi.json", "", "", anyone},
+	{"GET /connector.json", "", "", anyone},
+	{"GET /signing-key.pem", "", "", anyone},
+	{"GET /schemas/*", "/schemas/business-events/waybill.queue.full.json", "", anyone},
+	{"GET /assets/{name}", "/assets/console.js", "", anyone},
+	{"GET /sign-in", "", "", anyone},
+	{"GET /sign-in/provider", "", "", anyone},
+	{"GET /metrics", "", "", anyReader},
+
+	{"GET /", "", "", known},
+	{"GET /messages", "", "", anyReader},
+	{"GET /messages.csv", "", "", anyReader},
+	{"GET /messages/{id}", "/messages/$message", "", reads},
+	{"GET /messages/{id}/edit", "/messages/$message/edit", "", operates},
+	{"GET /dead-letters", "", "", anyReader},
+	{"GET /trash", "", "", anyReader},
+	{"GET /bundles", "", "", anyReader},
+	{"GET /bundles/{id}", "/bundles/$bundle", "", reads},
+	{"GET /queues", "", "", known},
+	{"GET /queues/{queue}", "/queues/$queue", "", knowsQueue},
+	{"GET /types", "", "", known},
+	{"GET /types/{type}", "/types/$type", "", knowsQueue},
+	{"GET /send", "", "", known},
+	{"GET /business-events", "", "", known},
+	{"GET /business-events/{id}", "/business-events/waybill.message.processed", "", known},
+	{"GET /endpoints", "", "", admin},
+	{"GET /endpoints/{name}", "/endpoints/hook", "", admin},
+	{"GET /deliveries", "", "", anyReader},
+	{"GET /deliveries/{id}", "/deliveries/$delivery", "", reads},
+	{"GET /audit", "", "", anyReader},
+	{"GET /nodes", "", "", admin},
+
+	{"GET " + v1 + "/messages", "", "", anyReader},
+	{"GET " + v1 + "/messages/{id}", v1 + "/messages/$message", "", reads},
+	{"GET " + v1 + "/messages/{id}/content", v1 + "/messages/$message/content", "", reads},
+	{"GET " + v1 + "/messages/{id}/log", v1 + "/messages/$message/log", "", reads},
+	{"GET " + v1 + "/failures", "", "", anyReader},
+	{"GET " + v1 + "/bundles", "", "", anyReader},
+	{"GET " + v1 + "/bundles/{id}", v1 + "/bundles/$bundle", "", reads},
+	{"GET " + v1 + "/queues", "", "", known},
+	{"GET " + v1 + "/queues/{queue}", v1 + "/queues/$queue", "", knowsQueue},
+	{"GET " + v1 + "/types", "", "", known},
+	{"GET " + v1 + "/types/{type}", v1 + "/types/$type", "", knowsQueue},
+	{"GET " + v1 + "/events", "", "", anyReader},
+	{"GET " + v1 + "/events/stream", v1 + "/events/stream?after=0", "", anyReader},
+	{"GET " + v1 + "/events/export", "", "", anyReader},
+	{"GET " + v1 + "/projections", "", "", anyReader},
+	{"GET " + v1 + "/nodes", "", "", admin},
+	{"GET " + v1 + "/outboxes", "", "", admin},
+	{"GET " + v1 + "/outboxes/{name}", v1 + "/outboxes/shop", "", admin},
+	{"GET " + v1 + "/business-events", "", "", known},
+	{"GET " + v1 + "/business-events/{id}", v1 + "/business-events/waybill.queue.full", "", known},
+	{"GET " + v1 + "/business-events/{id}/schema", v1 + "/business-events/waybill.queue.full/schema", "", known},
+	{"GET " + v1 + "/business-events/{id}/sample", v1 + "/business-events/waybill.message.processed/sample", "", known},
+	{"GET " + v1 + "/deliveries", "", "", anyReader},
+	{"GET " + v1 + "/deliveries/{id}", v1 + "/deliveries/$delivery", "", reads},
+	{"GET " + v1 + "/deliveries/{id}/payload", v1 + "/deliveries/$delivery/payload", "", reads},
+	{"POST " + v1 + "/deliveries/{id}/resend", v1 + "/deliveries/$delivery/resend", "", operates},
+
+	{"POST " + v1 + "/messages", "", `{"type": "$type", "content": 1}`, sends},
+	{"POST " + v1 + "/queues/{queue}/messages", v1 + "/queues/$queue/messages?type=Note", "1", sends},
+	{"POST " + v1 + "/cloudevents", "", `{"specversion": "1.0", "id": "1", "source": "erp", "type": "Note", "queue": "$queue", "data": {}}`, sends},
+	{"POST /api/services/SysMessageServices/SysMessageService/SendMessage", "", `{"_companyId": "A", "_messageQueue": "$queue", "_messageType": "Note", "_messageContent": "{}"}`, sends},
+
+	{"PUT " + v1 + "/messages/{id}/content", v1 + "/messages/$message/content", "2", operates},
+	{"POST " + v1 + "/messages/{id}/process", v1 + "/messages/$message/process", "", operates},
+	{"POST " + v1 + "/messages/{id}/replay", v1 + "/messages/$message/replay", "", operates},
+	{"POST " + v1 + "/messages/{id}/queue", v1 + "/messages/$message/queue", "", operates},
+	{"POST " + v1 + "/messages/{id}/cancel", v1 + "/messages/$message/cancel", "", operates},
+	{"POST " + v1 + "/messages/{id}/trash", v1 + "/messages/$message/trash", "", operates},
+	{"POST " + v1 + "/messages/{id}/restore", v1 + "/messages/$message/restore", "", operates},
+	{"POST " + v1 + "/messages/bulk", "", `{"action": "restore", "filter": {"key": "none"}}`, anyReader},
+	{"PATCH " + v1 + "/queues/{queue}", v1 + "/queues/$queue", `{"tasks": 2}`, operates},
+	{"POST " + v1 + "/queues/{queue}/pause", v1 + "/queues/$queue/pause", "", operates},
+	{"POST " + v1 + "/queues/{queue}/resume", v1 + "/queues/$queue/resume", "", operates},
+	{"POST " + v1 + "/queues/{queue}/run", v1 + "/queues/$queue/run", "", operates},
+	{"PATCH " + v1 + "/types/{type}", v1 + "/types/Note", `{"active": true}`, admin},
+
+	{"GET " + v1 + "/endpoints", "", "", admin},
+	{"POST " + v1 + "/endpoints", "", `{"name": "new", "url": "$receiver"}`, admin},
+	{"GET " + v1 + "/endpoints/{name}", v1 + "/endpoints/spare", "", admin},
+	{"PATCH " + v1 + "/endpoints/{name}", v1 + "/endpoints/spare", `{"timeout": "5s"}`, admin},
+	{"GET " + v1 + "/endpoints/{name}/secret", v1 + "/endpoints/hook/secret", "", admin},
+	{"POST " + v1 + "/endpoints/{name}/test", v1 + "/endpoints/spare/test", "", admin},
+	{"POST " + v1 + "/endpoints/{name}/pause", v1 + "/endpoints/spare/pause", "", admin},
+	{"POST " + v1 + "/endpoints/{name}/resume", v1 + "/endpoints/spare/resume", "", admin},
+	{"POST " + v1 + "/endpoints/{name}/rotate-secret", v1 + "/endpoints/spare/rotate-secret", "", admin},
+	{"POST " + v1 + "/endpoints/{name}/replay", v1 + "/endpoints/spare/replay", `{"after": 0}`, admin},
+	{"POST " + v1 + "/endpoints/{name}/resend-failed", v1 + "/endpoints/spare/resend-failed", "", admin},
+	{"GET " + v1 + "/activations", "", "", admin},
+	{"POST " + v1 + "/activations", "", `{"endpoint": "spare", "states": ["Canceled"]}`, admin},
+	{"DELETE " + v1 + "/activations/{id}", v1 + "/activations/$activation", "", admin},
+	{"DELETE " + v1 + "/endpoints/{name}", v1 + "/endpoints/spare", "", admin},
+	{"POST " + v1 + "/flow-triggers", "", `{"callback_url": "$receiver"}`, admin},
+	{"DELETE " + v1 + "/flow-triggers/{name}", v1 + "/flow-triggers/flow-gone", "", admin},
+
+	{"POST " + v1 + "/projections/{name}/rebuild", v1 + "/projections/charts/rebuild", "", admin},
+	{"POST " + v1 + "/queues/{queue}/purge", v1 + "/queues/$queue/purge", "", operates},
+	{"POST " + v1 + "/messages/{id}/purge", v1 + "/messages/$message/purge", `{"reason": "asked for"}`, operates},
+	{"POST /sign-out", "", "", known},
+}
+
+// doors take no notice of a caller's token or session, and admit nobody who comes without what a sign-in needs.
+var doors = []string{"POST /sign-in", "GET /sign-in/callback"}
