@@ -32,10 +32,8 @@ var errTouched = domain.Refuse(domain.Conflict, "purge_overtaken", "the messages
 // Purger applies retention.
 type Purger struct {
 	*commands.Commands
-	Node    *eventstore.Node
-	Archive archive.Archive
-	// Retentions are by queue.
-	Retentions        map[string]domain.Retention
+	Node              *eventstore.Node
+	Archive           archive.Archive
 	IdempotencyWindow time.Duration
 	Logger            *slog.Logger
 }
@@ -115,7 +113,7 @@ func (p *Purger) prepare(r sqldb.Reader, b *batch, choose choice) error {
 		return err
 	}
 	// Of a queue that has left the config nothing says that its messages may be erased.
-	if retention, known := p.Retentions[b.queue]; known && !retention.Archive {
+	if def := p.Definitions.Queue(b.queue); def != nil && !def.Retention.Archive {
 		return nil
 	}
 	b.fact.Archive, err = p.Archive.Write(r, archive.Batch{StoreID: p.Store.ID, Time: head.Now, Messages: messages, Records: b.records})

@@ -33,7 +33,7 @@ func (p *Purger) PurgeQueue(ctx context.Context, order commands.Order, name stri
 	if err != nil {
 		return Purged{}, err
 	}
-	done, err := p.sweepQueue(ctx, order, queue.Name, false)
+	done, err := p.sweepQueue(ctx, order, queue, false)
 	p.awaitViews(ctx, done.Position)
 	return done, err
 }
@@ -41,8 +41,8 @@ func (p *Purger) PurgeQueue(ctx context.Context, order commands.Order, name stri
 // Run applies retention in the background, on one node at a time, until ctx ends.
 func (p *Purger) Run(ctx context.Context) {
 	interval := time.Minute
-	for _, retention := range p.Retentions {
-		for _, keep := range periods(retention) {
+	for _, queue := range p.Definitions.Queues {
+		for _, keep := range periods(queue.Retention) {
 			interval = min(interval, max(keep.Std()/10, time.Second))
 		}
 	}
@@ -58,7 +58,7 @@ func (p *Purger) Run(ctx context.Context) {
 
 func (p *Purger) sweepAll(ctx context.Context) {
 	for _, queue := range p.Definitions.Queues {
-		done, err := p.sweepQueue(ctx, commands.Order{Caller: commands.System}, queue.Name, true)
+		done, err := p.sweepQueue(ctx, commands.Order{Caller: commands.System}, queue, true)
 		if done.Purged > 0 {
 			p.Logger.Info("retention purged messages", "queue", queue.Name, "purged", done.Purged, "archived", done.Archived)
 		}
@@ -77,15 +77,15 @@ func periods(r domain.Retention) map[domain.State]domain.Duration {
 }
 
 // sweepQueue takes what is due at its start, so that it ends on a busy queue too.
-func (p *Purger) sweepQueue(ctx context.Context, order commands.Order, queue string, gather bool) (done Purged, err error) {
+func (p *Purger) sweepQueue(ctx context.Context, order commands.Order, queue *domain.Queue, gather bool) (done Purged, err error) {
 	head, err := eventstore.ReadHead(p.Store.Reader(ctx))
 	if err != nil {
 		return done, err
 	}
-	keeps := periods(p.Retentions[queue])
+	keeps := periods(queue.Retention)
 	for _, state := range slices.Sorted(maps.Keys(keeps)) {
 		keep := keeps[state].Std()
-		s := &sweep{window: p.IdempotencyWindow, expiry: projections.Expiry{Queue: queue, State: state, By: head.Now.Add(-keep)}, overdue: domain.Never}
+		s := &sweep{window: p.IdempotencyWindow, expiry: projections.Expiry{Queue: queue.Name, State: state, By: head.Now.Add(-keep)}, overdue: domain.Never}
 		if gather {
 			s.overdue = s.expiry.By.Add(-min(keep/10, longestGathering))
 		}

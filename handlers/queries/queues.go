@@ -30,6 +30,7 @@ type Queue struct {
 	ErrorThreshold int                `json:"error_threshold"`
 	PerTransaction bool               `json:"commit_per_transaction"`
 	RequireReason  bool               `json:"require_reason"`
+	Retention      Retention          `json:"retention"`
 	// NextRunAt is the schedule's next tick. LastRun is null if there has been none.
 	NextRunAt domain.Time `json:"next_run_at"`
 	LastRun   *Run        `json:"last_run"`
@@ -43,6 +44,25 @@ type Queue struct {
 	// Counts and Stats are left out for a caller who may only send.
 	Counts *domain.Counts `json:"counts,omitempty"`
 	Stats  *Stats         `json:"stats,omitempty"`
+}
+
+// Retention is how long finished messages are kept, as the config writes it.
+type Retention struct {
+	Processed string `json:"processed"`
+	Canceled  string `json:"canceled"`
+	Failed    string `json:"failed"`
+	Trashed   string `json:"trashed"`
+	Archive   bool   `json:"archive"`
+}
+
+func showRetention(r domain.Retention) Retention {
+	show := func(keep domain.Duration) string {
+		if keep == domain.Forever {
+			return "never"
+		}
+		return keep.String()
+	}
+	return Retention{show(r.Processed), show(r.Canceled), show(r.Failed), show(r.Trashed), r.Archive}
 }
 
 // QueueOverrides are what wins over the config until it is reset.
@@ -104,7 +124,7 @@ func (s *snapshot) showQueue(caller *domain.Caller, def *domain.Queue) (*Queue, 
 		Retry: def.Retry, Timeout: domain.Duration(def.Timeout), OnTimeout: def.OnTimeout, OutageLimit: domain.Duration(def.OutageLimit),
 		StallAfter: domain.Duration(def.StallAfter), Capacity: def.Capacity, Search: def.Search, Key: orEmpty(def.Key),
 		Schedule: def.Schedule.String(), Rate: def.Rate, ErrorThreshold: def.ErrorThreshold, PerTransaction: def.PerTransaction,
-		RequireReason: def.RequireReason, NextRunAt: def.Schedule.Next(s.head.Now),
+		RequireReason: def.RequireReason, Retention: showRetention(def.Retention), NextRunAt: def.Schedule.Next(s.head.Now),
 		Overrides: QueueOverrides{Tasks: state.Tasks}, Paused: state.Paused, Full: state.Full, Stalled: state.Stalled,
 	}
 	if queue.Tasks, queue.NodeTasks = state.TasksOf(def); !caller.May(domain.Read, def.Name) {

@@ -122,6 +122,7 @@ types: {T: {queues: [Q, Other], key: [order], handler: {noop: {}}}}`, failBad)
 			purge(node.API, "queues/Q")
 			purge(node.API, "queues/Other")
 		}
+		require.Equal(t, queries.Retention{Processed: "never", Canceled: "never", Failed: "never", Trashed: "7d", Archive: true}, node.Queue("Other").Retention)
 		after(9)
 		require.Len(t, ids(node.API, ""), 4)
 		after(2)
