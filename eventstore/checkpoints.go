@@ -1,9 +1,11 @@
 package eventstore
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/waybill/waybill/eventstore/sqldb"
 )
@@ -30,31 +32,51 @@ func (c Consumer) Reset(tx sqldb.Tx) {
 	}
 }
 
-// CatchUp feeds a consumer that has been Reset with the log up to a position. It prepares each
-// page while the one before is written. If it is cut short, Trail goes on from there.
+// preparedAhead is how many pages CatchUp prepares while it writes another.
+const preparedAhead = 3
+
+// CatchUp feeds a consumer that has been Reset with the log up to a position. If it is cut short, Trail goes on from there.
 func (s *Store) CatchUp(ctx context.Context, c Consumer, through int64, reached func(position int64)) error {
-	r, written := s.Reader(ctx), make(chan error, 1)
-	written <- nil
-	for after := int64(0); after < through; after += Stretch {
-		end := min(after+Stretch, through)
-		where := sqldb.In(sqldb.NewWhere(r).And("position > ? AND position <= ?", after, end), "type", c.Types)
-		page, err := sqldb.Select(r, scanMention, "SELECT position, type, queue, message, data FROM events"+where.String()+"ORDER BY position", where.Args...)
-		write := func(sqldb.Tx) error { return nil }
-		if err == nil && len(page) > 0 {
-			write, err = c.Prepare(ctx, page)
-		}
-		if earlier := <-written; err != nil || earlier != nil {
-			return fmt.Errorf("fill %s: %w", c.Name, errors.Join(earlier, err))
-		}
-		go func() {
-			err := s.commitPage(ctx, c.Name, after, end, write)
-			if err == nil {
-				reached(end)
+	pages, ctx := errgroup.WithContext(ctx)
+	pages.SetLimit(1 + preparedAhead)
+	turn := make(chan struct{})
+	close(turn)
+	for after := int64(0); after < through && ctx.Err() == nil; after += Stretch {
+		end, own, next := min(after+Stretch, through), turn, make(chan struct{})
+		turn = next
+		pages.Go(func() error {
+			write, err := s.preparePage(ctx, c, after, end)
+			if err != nil {
+				return err
 			}
-			written <- err
-		}()
+			select {
+			case <-own:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+			if err := s.commitPage(ctx, c.Name, after, end, write); err != nil {
+				return err
+			}
+			reached(end)
+			close(next)
+			return nil
+		})
 	}
-	return <-written
+	cutShort := ctx.Err()
+	if err := cmp.Or(pages.Wait(), cutShort); err != nil {
+		return fmt.Errorf("fill %s: %w", c.Name, err)
+	}
+	return nil
+}
+
+func (s *Store) preparePage(ctx context.Context, c Consumer, after, through int64) (write func(sqldb.Tx) error, err error) {
+	r := s.Reader(ctx)
+	where := sqldb.In(sqldb.NewWhere(r).And("position > ? AND position <= ?", after, through), "type", c.Types)
+	page, err := sqldb.Select(r, scanMention, "SELECT position, type, queue, message, data FROM events"+where.String()+"ORDER BY position", where.Args...)
+	if err != nil || len(page) == 0 {
+		return func(sqldb.Tx) error { return nil }, err
+	}
+	return c.Prepare(ctx, page)
 }
 
 func scanMention(row sqldb.Row) (m Mention, err error) {

@@ -35,7 +35,8 @@ type Consumer struct {
 	// Clear empties the Tables, if there is a faster way than to delete their rows.
 	Clear func(sqldb.Tx)
 	// Prepare does the reading and computing for a page of events, and returns the writes,
-	// which are committed together with the checkpoint. It must not call the network.
+	// which are committed together with the checkpoint. It must not call the network, and
+	// must not count on earlier pages being written: a rebuild prepares several at once.
 	Prepare func(ctx context.Context, page []Mention) (write func(sqldb.Tx) error, err error)
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -26,6 +27,10 @@ func onStore[T any](use, short string, work func(cmd *cobra.Command, store *wayb
 		store, err := flags.openStore(cmd)
 		if err != nil {
 			return err
+		}
+		if os.Getenv("GOGC") == "" {
+			// These commands hold little, however long the log is, and make much garbage.
+			debug.SetGCPercent(200)
 		}
 		var progress progress
 		store.Progress = progress.show

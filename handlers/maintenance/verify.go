@@ -26,36 +26,47 @@ type Verified struct {
 	Events, Leaves int64
 }
 
-// Verify checks the log, and the live views against a replay of it, all as of one commit. It changes
-// nothing, so it can run beside a server. The replay goes to a temporary file, which is never committed.
-func Verify(ctx context.Context, store *eventstore.Store, defs *domain.Definitions, anchors []eventstore.Anchor, progress Progress) (verified Verified, err error) {
-	err = withScratch(ctx, func(scratch sqldb.Tx) error {
-		return store.Snapshot(ctx, func(r sqldb.Reader) error {
-			head, err := eventstore.ReadHead(r)
-			if err != nil {
-				return err
-			}
-			var searchErr error
-			err = replay(ctx, scratch, func(fold func([]*domain.Event) error) (err error) {
-				verified.Head, err = eventstore.Walk(r, anchors, func(events []*domain.Event, through int64) error {
-					verified.Events += int64(len(events))
-					progress("log", through, head.Position)
-					return fold(events)
-				})
-				if verified.Leaves = verified.Head.Position - verified.Events; err == nil {
-					searchErr = projections.CompareSearch(r, defs)
-				}
-				return err
-			})
-			if err == nil {
-				err = projections.CompareInline(r, scratch)
-			}
-			return cmp.Or(err, searchErr)
-		})
+// Verify checks the log, and the live views against it. It changes nothing, so it can run beside a server.
+func Verify(ctx context.Context, store *eventstore.Store, defs *domain.Definitions, anchors []eventstore.Anchor, progress Progress) (Verified, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	searched := make(chan error, 1)
+	go func() {
+		searched <- store.Snapshot(ctx, func(r sqldb.Reader) error { return projections.CompareSearch(r, defs) })
+	}()
+	var verified Verified
+	err := withScratch(ctx, func(scratch sqldb.Tx) error {
+		return store.Snapshot(ctx, func(r sqldb.Reader) error { return verified.check(ctx, r, scratch, anchors, progress) })
 	})
-	return verified, err
+	if err != nil {
+		cancel()
+	}
+	// The index is held against the messages, so what is wrong with those or with the log comes first.
+	return verified, cmp.Or(err, <-searched)
 }
 
+// check walks the log, replays it into scratch, and compares the inline views.
+func (v *Verified) check(ctx context.Context, r sqldb.Reader, scratch sqldb.Tx, anchors []eventstore.Anchor, progress Progress) error {
+	head, err := eventstore.ReadHead(r)
+	if err != nil {
+		return err
+	}
+	err = replay(ctx, scratch, func(fold func([]*domain.Event) error) (err error) {
+		v.Head, err = eventstore.Walk(r, anchors, func(events []*domain.Event, through int64) error {
+			v.Events += int64(len(events))
+			v.Leaves = through - v.Events
+			progress("log", through, head.Position)
+			return fold(events)
+		})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return projections.CompareInline(r, scratch)
+}
+
+// withScratch gives a transaction on a temporary store, which is never committed.
 func withScratch(ctx context.Context, use func(sqldb.Tx) error) error {
 	dir, err := os.MkdirTemp("", "waybill-verify-")
 	if err != nil {
@@ -84,7 +95,8 @@ func replay(ctx context.Context, tx sqldb.Tx, read func(fold func([]*domain.Even
 	if err != nil {
 		return err
 	}
-	pages := make(chan []*domain.Event, 2)
+	// The views are written in bursts, during which the reading goes on.
+	pages := make(chan []*domain.Event, 8)
 	both, ctx := errgroup.WithContext(ctx)
 	both.Go(func() error {
 		defer close(pages)
