@@ -48,7 +48,7 @@ type node struct {
 	path  string
 	proxy *storetest.Proxy
 	// url is nil while there is no process, whose port could then be anyone's.
-	url   atomic.Pointer[string]
+	url atomic.Pointer[string]
 }
 
 func (n *node) Kill() {
