@@ -72,6 +72,7 @@ func (c *claimer) Finish(err error) {
 	for _, t := range c.lost {
 		t.cancel()
 	}
+	c.shareReads(c.claimed)
 	for _, t := range c.claimed {
 		c.launch(t)
 	}

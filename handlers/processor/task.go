@@ -38,6 +38,8 @@ type task struct {
 	// turnAt is when the running message got its turn. It is the writer's.
 	turnAt domain.Time
 
+	// shared reads the contents together with other tasks', if it is set.
+	shared   func() map[domain.BodyID][]byte
 	contents map[domain.BodyID][]byte
 	held     int64
 	// recordedAt is the position of the latest outcome, and err why one was not recorded.
@@ -76,6 +78,7 @@ func (p *Processor) newTask(g *projections.Group, number int, runs [][]*domain.M
 
 func (t *task) run(ctx context.Context) {
 	defer t.forgetContents()
+	t.takeShare()
 	rest, turn := t.messages, turn{position: int64(t.bundle), at: t.claimedAt}
 	for {
 		// A unit has a bundle to itself.
