@@ -269,6 +269,13 @@ access: [{name: ops, token: `+opsToken+`, admin: true}, {name: narrow, token: `+
 	require.ErrorContains(t, err, "queues.Q.retention.failed")
 }
 
+// tryPost makes a request that may be refused, but must not fail.
+func tryPost(server *rig.API, path string) {
+	if answer, err := server.Try(http.MethodPost, path, ""); err != nil || answer.Status >= 500 {
+		server.T.Errorf("%s: %v %+v", path, err, answer)
+	}
+}
+
 func TestPurgesRaceWithOperatorsAndLoseNothing(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
 		hook := rig.NewReceiver(t, nil)
@@ -279,11 +286,7 @@ endpoints: {hook: {url: `+hook.URL+`}}`, failBad)
 		var purgers, senders sync.WaitGroup
 		ctx, stop := context.WithCancel(context.Background())
 		defer stop()
-		try := func(path string) {
-			if answer, err := node.Try(http.MethodPost, path, ""); err != nil || answer.Status >= 500 {
-				t.Errorf("%s: %v %+v", path, err, answer)
-			}
-		}
+		try := func(path string) { tryPost(node.API, path) }
 		for range 2 {
 			purgers.Go(func() {
 				for ctx.Err() == nil {
