@@ -31,7 +31,7 @@ func (l links) list(name string, filters ...any) string {
 }
 
 func withQuery(path string, values url.Values, pairs []any) string {
-	for i := 0; i < len(pairs); i += 2 {
+	for i := 0; i+1 < len(pairs); i += 2 {
 		values.Set(textOf(pairs[i]), textOf(pairs[i+1]))
 	}
 	maps.DeleteFunc(values, func(_ string, given []string) bool { return strings.Join(given, "") == "" })

@@ -48,7 +48,7 @@ func (c *Console) functions() template.FuncMap {
 			}
 			return name
 		},
-		"may":    func(actions []domain.Action, action domain.Action) bool { return slices.Contains(actions, action) },
+		"may":    slices.Contains[[]domain.Action],
 		"args":   func(values ...any) []any { return values },
 		"choice": newChoice, "split": strings.Fields, "joined": joined, "json": jsonOf, "code": jsonCode,
 		"number": number, "count": count, "ago": ago, "span": spanOfSeconds, "size": size, "tone": tone, "sentence": sentence, "brief": brief,

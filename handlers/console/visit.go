@@ -102,7 +102,7 @@ func (v *visit) params() *queries.Params { return queries.NewParams(v.frame.Quer
 // ask makes parameters of names and values.
 func ask(pairs ...string) *queries.Params {
 	values := url.Values{}
-	for i := 0; i < len(pairs); i += 2 {
+	for i := 0; i+1 < len(pairs); i += 2 {
 		values.Set(pairs[i], pairs[i+1])
 	}
 	return queries.NewParams(values)
