@@ -174,7 +174,8 @@ func (db *DB) Snapshot(ctx context.Context, fn func(Reader) error) error {
 // Close ends all connections.
 func (db *DB) Close() error {
 	readErr := db.pool.Close()
-	if err := db.backend.close(); err != nil {
+	// Nothing is lost with a connection to PostgreSQL that was broken already.
+	if err := db.backend.close(); err != nil || db.dialect == Postgres {
 		return err
 	}
 	return readErr

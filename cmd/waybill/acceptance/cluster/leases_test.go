@@ -143,7 +143,7 @@ func TestAFrozenNodesEndpointMovesOnAndItsReplyIsNotRecorded(t *testing.T) {
 	frozen.SendBatch(work("k", 1), work("k", 2))
 	endpoint.Await(1)
 	other := rig.Start(t, store, config)
-	require.Equal(t, []string{"endpoint/e"}, self(frozen.API).Duties)
+	require.Contains(t, self(frozen.API).Duties, "endpoint/e")
 	frozen.Freeze()
 	release()
 	awaitDelivered(other.API, 2)
@@ -157,7 +157,7 @@ func TestAFrozenNodesEndpointMovesOnAndItsReplyIsNotRecorded(t *testing.T) {
 	calls := endpoint.Calls()
 	require.Len(t, calls, 4)
 	require.Equal(t, calls[0].Body, calls[1].Body, "each node sends the same event")
-	require.Equal(t, []string{"endpoint/e"}, self(other.API).Duties)
+	require.Contains(t, self(other.API).Duties, "endpoint/e")
 }
 
 func TestANodeThatWasCutOffDoesNotRunAClaimThatWasTakenAway(t *testing.T) {

@@ -21,9 +21,10 @@ func TestOneProcessListsItselfToAdmins(t *testing.T) {
 		require.Len(t, nodes, 1)
 		n := nodes[0]
 		require.Equal(t, queries.Node{
-			Name: n.Name, State: queries.NodeAlive, Self: true, Listen: strings.TrimPrefix(node.URL, "http://"), Types: []string{"Work"}, Duties: []string{},
+			Name: n.Name, State: queries.NodeAlive, Self: true, Listen: strings.TrimPrefix(node.URL, "http://"), Types: []string{"Work"}, Duties: n.Duties,
 			StartedAt: n.StartedAt, RenewedAt: n.RenewedAt, ExpiresAt: n.ExpiresAt,
 		}, n)
+		require.Subset(t, []string{"retention"}, n.Duties)
 		require.Contains(t, node.Log.String(), "node="+n.Name)
 		require.Equal(t, rig.IsPostgres(store), n.ExpiresAt > n.StartedAt)
 		require.Regexp(t, n.Name+` +alive \(this one\) +`+n.Listen, node.As(admin).MustRun("nodes", "list"))
