@@ -28,7 +28,7 @@ func (p Program) Handle(ctx context.Context, call *Call) Reply {
 		if err != nil {
 			return unsendable(err)
 		}
-		input.Content, input.ContentType, input.Signature = append(lines, '\n'), "application/jsonl", ""
+		input.Content, input.ContentType, input.Signature = slices.Concat(lines, []byte("\n")), "application/jsonl", ""
 	}
 	program.Env = append(program.Env, "WAYBILL_SIGNATURE="+input.Signature)
 	reply := program.Handle(ctx, &input)

@@ -3,6 +3,7 @@ package metrics
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -27,8 +28,8 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 // add takes the labels as names and values.
 func (g *gauges) add(name, help string, value float64, labels ...string) {
 	fixed := prometheus.Labels{}
-	for i := 0; i < len(labels); i += 2 {
-		fixed[labels[i]] = labels[i+1]
+	for pair := range slices.Chunk(labels, 2) {
+		fixed[pair[0]] = pair[len(pair)-1]
 	}
 	*g = append(*g, prometheus.MustNewConstMetric(prometheus.NewDesc("waybill_"+name, help, nil, fixed), prometheus.GaugeValue, value))
 }

@@ -134,10 +134,11 @@ type Result struct {
 // Run runs the binary to its end, in the server's folder and pointed at the server.
 func (a *API) Run(stdin string, args ...string) Result {
 	a.T.Helper()
+	binary := Binary(a.T)
 	ctx, cancel := context.WithTimeout(context.Background(), 2*Patience)
 	defer cancel()
 	var out, errOut bytes.Buffer
-	cmd := exec.CommandContext(ctx, Binary(a.T), args...)
+	cmd := exec.CommandContext(ctx, binary, args...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = a.Dir, strings.NewReader(stdin), &out, &errOut
 	cmd.Env = append(os.Environ(), "WAYBILL_URL="+a.URL, "WAYBILL_TOKEN="+a.Token)
 	if err := cmd.Run(); cmd.ProcessState == nil || ctx.Err() != nil {

@@ -107,7 +107,7 @@ func TestEveryConfigThatIsShownCanBeRead(t *testing.T) {
 				t.Setenv(variable[1], "set")
 			}
 			_, err := configfile.Load(rig.WriteFile(t, t.TempDir(), "waybill.yaml", config))
-			assert.NoError(t, err, "%s:\n%s", name, config) //nolint:testifylint // each fault is worth seeing
+			assert.NoError(t, err, "%s:\n%s", name, config)
 			assert.NoError(t, fits(config), "%s:\n%s", name, config)
 		}
 	}

@@ -117,7 +117,7 @@ addresses: {flat: {file: {dir: deep/out, name: "{key}"}}, nested: {file: {dir: d
 	out, outside := filepath.Join(node.Dir, "deep", "out"), t.TempDir()
 	keys := []string{
 		"..", ".", "../up", "../../waybill.yaml", filepath.Join(outside, "absolute"), `..\up`, `C:\x`, "a/b", "a%2Fb", "CON", "nul.txt", "-rf", ".hidden", "dot.",
-		"{id}", "Größe", "‮txt.exe", strings.Repeat("é", 400) + "1", strings.Repeat("é", 400) + "2", "",
+		"{id}", "Größe", "\u202etxt.exe", strings.Repeat("é", 400) + "1", strings.Repeat("é", 400) + "2", "",
 	}
 	for i, key := range keys {
 		id := node.SendObject(object("Out", key, strconv.Itoa(i)))
