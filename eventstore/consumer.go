@@ -2,10 +2,10 @@ package eventstore
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
-	"strconv"
 
 	"github.com/ThreeDotsLabs/watermill"
 	"github.com/ThreeDotsLabs/watermill/message"
@@ -28,7 +28,7 @@ type Mention struct {
 type Consumer struct {
 	// Name names its checkpoint.
 	Name string
-	// Types are the events that it cares about. A page may hold others too.
+	// Types are the events that it cares about.
 	Types []string
 	// Tables hold the view, and nothing else.
 	Tables []string
@@ -68,57 +68,31 @@ func (s *Store) Trail(ctx context.Context, consumers ...Consumer) error {
 		if err != nil {
 			return fmt.Errorf("start %s: %w", consumer.Name, err)
 		}
-		subscriber, err := s.newSubscriber(ctx, consumer.Types, logger)
+		subscriber, err := s.newSubscriber(ctx, logger)
 		if err != nil {
 			return err
 		}
-		pager := &pager{store: s, consumer: consumer}
-		router.AddConsumerHandler(consumer.Name, consumer.Name, subscriber, pager.handle)
+		router.AddConsumerHandler(consumer.Name, consumer.Name, subscriber, func(msg *message.Message) error { return s.takePage(consumer, msg) })
 	}
 	return router.Run(ctx)
 }
 
-// pager collects a page's events, and commits them when the last one comes.
-type pager struct {
-	store    *Store
-	consumer Consumer
-	page     []Mention
-	after    int64
-}
-
-func (p *pager) handle(msg *message.Message) error {
-	number := func(key string) int64 {
-		value, _ := strconv.ParseInt(msg.Metadata.Get(key), 10, 64)
-		return value
-	}
-	event := Mention{
-		Position: number(positionKey), Type: msg.Metadata.Get(typeKey), Queue: msg.Metadata.Get(queueKey),
-		Message: number(messageKey), Data: msg.Payload,
-	}
-	if after := number(afterKey); after != p.after {
-		p.page, p.after = nil, after
-	}
-	// An event that comes again replaces itself and what followed it.
-	for len(p.page) > 0 && p.page[len(p.page)-1].Position >= event.Position {
-		p.page = p.page[:len(p.page)-1]
-	}
-	if p.page = append(p.page, event); event.Position < number(throughKey) {
-		return nil
-	}
-	err := p.commit(msg.Context(), event.Position)
-	if err == nil {
-		p.page = nil
-	} else if !errors.Is(err, sqldb.ErrOutage) && msg.Context().Err() == nil {
-		p.store.logger.Error("a trailing view could not take a page of events, and will try again", "view", p.consumer.Name, "error", err)
-	}
-	return err
-}
-
-func (p *pager) commit(ctx context.Context, through int64) (err error) {
+// takePage commits a consumer's effects for the page that a message names.
+func (s *Store) takePage(consumer Consumer, msg *message.Message) (err error) {
+	ctx := msg.Context()
+	defer func() {
+		if err != nil && !errors.Is(err, sqldb.ErrOutage) && ctx.Err() == nil {
+			s.logger.Error("a trailing view could not take a page of events, and will try again", "view", consumer.Name, "error", err)
+		}
+	}()
 	defer recoverInto(&err)
-	write, err := p.consumer.Prepare(ctx, p.page)
+	var page span
+	if err := json.Unmarshal(msg.Payload, &page); err != nil {
+		return err
+	}
+	write, err := s.preparePage(ctx, consumer, page.After, page.Through)
 	if err != nil {
 		return err
 	}
-	return p.store.commitPage(ctx, p.consumer.Name, p.after, through, write)
+	return s.commitPage(ctx, consumer.Name, page.After, page.Through, write)
 }

@@ -3,14 +3,13 @@ package eventstore
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"strconv"
 	"time"
 
 	"github.com/ThreeDotsLabs/watermill"
 	wmsql "github.com/ThreeDotsLabs/watermill-sql/v3/pkg/sql"
 	"github.com/ThreeDotsLabs/watermill/message"
-
-	"github.com/waybill/waybill/eventstore/sqldb"
 )
 
 const (
@@ -22,31 +21,20 @@ const (
 	gatherDelay = 50 * time.Millisecond
 )
 
-// The metadata of a message from the log. Its payload is the event's data.
-const (
-	positionKey = "position"
-	typeKey     = "type"
-	queueKey    = "queue"
-	messageKey  = "message"
-	// afterKey is the checkpoint that the page was read from, and throughKey the page's last position.
-	afterKey   = "page_after"
-	throughKey = "page_through"
-)
+// span is the payload of a message from the log: a page, from a checkpoint on. A message for
+// each event would cost more than most views do.
+type span struct{ After, Through int64 }
 
-// newSubscriber returns a watermill-sql subscriber that tails the log. Its topic is a
-// checkpoint's name. It delivers the events of the given types, and the last of each page.
-func (s *Store) newSubscriber(ctx context.Context, types []string, logger watermill.LoggerAdapter) (*wmsql.Subscriber, error) {
+// newSubscriber returns a watermill-sql subscriber that tails the log. Its topic is a checkpoint's name.
+func (s *Store) newSubscriber(ctx context.Context, logger watermill.LoggerAdapter) (*wmsql.Subscriber, error) {
 	return wmsql.NewSubscriber(s.Pool(), wmsql.SubscriberConfig{
-		SchemaAdapter:  logSchema{reader: s.Reader(ctx), types: types},
+		SchemaAdapter:  logSchema{},
 		OffsetsAdapter: checkpointOffsets{},
 		BackoffManager: &commitBackoff{ctx: ctx, store: s, changed: s.Changed()},
 	}, logger)
 }
 
-type logSchema struct {
-	reader sqldb.Reader
-	types  []string
-}
+type logSchema struct{}
 
 func (logSchema) InsertQuery(string, message.Messages) (wmsql.Query, error) {
 	return wmsql.Query{}, errNotPublishable
@@ -57,33 +45,22 @@ func (logSchema) SchemaInitializingQueries(string) []wmsql.Query { return nil }
 // SubscribeIsolationLevel can be the weakest: positions are in commit order, so no reader skips one.
 func (logSchema) SubscribeIsolationLevel() sql.IsolationLevel { return sql.LevelDefault }
 
-func (l logSchema) SelectQuery(checkpoint, group string, offsets wmsql.OffsetsAdapter) wmsql.Query {
+func (logSchema) SelectQuery(checkpoint, group string, offsets wmsql.OffsetsAdapter) wmsql.Query {
 	offset := offsets.NextOffsetQuery(checkpoint, group)
-	where := sqldb.NewWhere(l.reader)
-	where.Args = offset.Args
-	wanted := "position = (SELECT through FROM page)"
-	for _, eventType := range l.types {
-		wanted += " OR type = " + where.Arg(eventType)
-	}
-	return wmsql.Query{Args: where.Args, Query: `
-		WITH start AS (SELECT (` + offset.Query + `) AS after),
-		page AS (SELECT max(position) AS through FROM (
-			SELECT position FROM events WHERE position > (SELECT after FROM start) ORDER BY position LIMIT ` + strconv.Itoa(pageSize) + `) AS next)
-		SELECT position, type, queue, message, data, (SELECT after FROM start), (SELECT through FROM page) FROM events
-		WHERE position > (SELECT after FROM start) AND position <= (SELECT through FROM page) AND (` + wanted + `)
-		ORDER BY position`}
+	return wmsql.Query{Args: offset.Args, Query: `
+		WITH start AS (SELECT (` + offset.Query + `) AS after)
+		SELECT (SELECT after FROM start), max(position) FROM (
+			SELECT position FROM events WHERE position > (SELECT after FROM start) ORDER BY position LIMIT ` + strconv.Itoa(pageSize) + `) AS page
+		HAVING count(*) > 0`}
 }
 
-func (logSchema) UnmarshalMessage(row wmsql.Scanner) (wmsql.Row, error) {
-	var r wmsql.Row
-	var eventType, queue, seq, after, through string
-	if err := row.Scan(&r.Offset, &eventType, &queue, &seq, &r.Payload, &after, &through); err != nil {
-		return r, err
+func (logSchema) UnmarshalMessage(row wmsql.Scanner) (r wmsql.Row, err error) {
+	var page span
+	if err = row.Scan(&page.After, &page.Through); err == nil {
+		r.Payload, err = json.Marshal(page)
 	}
-	position := strconv.FormatInt(r.Offset, 10)
-	r.Msg = message.NewMessage(position, r.Payload)
-	r.Msg.Metadata = message.Metadata{positionKey: position, typeKey: eventType, queueKey: queue, messageKey: seq, afterKey: after, throughKey: through}
-	return r, nil
+	r.Offset, r.Msg = page.Through, message.NewMessage(strconv.FormatInt(page.Through, 10), r.Payload)
+	return r, err
 }
 
 // checkpointOffsets only reads the checkpoint. The consumer moves it, in the write that holds its effects.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"os/signal"
 	"regexp"
 	"runtime"
 	"slices"
@@ -48,6 +49,8 @@ func run(parts []string) error {
 		return err
 	}
 	defer b.close()
+	// An interrupt ends the trial that is running, and so the benchmark, which then clears up.
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 	fmt.Printf("%s/%s, %d cores, %s; tasks %d, bundle_size %d\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), *tasks, *bundleSize)
 	if len(parts) == 0 || slices.Contains(parts, "compare") {
 		b.compare()
