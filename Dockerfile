@@ -1,14 +1,12 @@
-# This project's tests do not build this image.
-#
-#   docker build -t waybill .
-#   docker run -p 8080:8080 -v ./waybill.yaml:/data/waybill.yaml:ro -v waybill:/data waybill
-#
-# The config needs listen: 0.0.0.0:8080, and with that access and public_url.
+# This image has never been built by the project. docs/production.md says how to run it.
 
 FROM golang:1.26 AS build
+ARG VERSION=devel
 WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w" -o /waybill ./cmd/waybill && mkdir /empty
+RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.release=$VERSION" -o /waybill ./cmd/waybill && mkdir /empty
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/

@@ -1,14 +1,27 @@
 package waybill
 
-import "time"
+import (
+	"cmp"
+	"time"
 
-// Address is a place that messages are sent on to. Set one of HTTP, File, Mail and Queue.
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/handlers/connectors"
+	"github.com/waybill/waybill/handlers/plan"
+	"github.com/waybill/waybill/handlers/stages"
+	"github.com/waybill/waybill/notify/transport"
+)
+
+// Address is a place that messages are sent on to. Set one of the four connectors.
 type Address struct {
 	// Role is destination, which gets the content, or response, which is told the final outcome. The default is destination.
-	Role  string        `yaml:"role"`
-	HTTP  *Target       `yaml:"http"`
-	File  *FileAddress  `yaml:"file"`
-	Mail  *MailAddress  `yaml:"mail"`
+	Role string `yaml:"role"`
+	// HTTP posts the message.
+	HTTP *Target `yaml:"http"`
+	// File writes it to a folder.
+	File *FileAddress `yaml:"file"`
+	// Mail mails it.
+	Mail *MailAddress `yaml:"mail"`
+	// Queue sends it to another queue.
 	Queue *QueueAddress `yaml:"queue"`
 	// Transform makes what this address gets of the content.
 	Transform Handler `yaml:"transform"`
@@ -16,19 +29,55 @@ type Address struct {
 	Envelope string `yaml:"envelope"`
 	// Encoding is a character set such as windows-1252, or base64. By default the bytes stay as they are.
 	Encoding string `yaml:"encoding"`
-	// Sender and Receiver are shown with each line. They follow the connector.
-	Sender   string `yaml:"sender"`
+	// Sender is the name that the message's lines show for their source. It follows the connector.
+	Sender string `yaml:"sender"`
+	// Receiver is the name that they show for this address. It follows the connector.
 	Receiver string `yaml:"receiver"`
 	// ExpiresAfter is how long after a message was accepted it may still be sent here. The default is no limit.
 	ExpiresAfter time.Duration `yaml:"expires_after"`
-	// Retry, Timeout and OutageLimit override the type's and the queue's.
-	Retry       Retry         `yaml:"retry"`
-	Timeout     time.Duration `yaml:"timeout"`
+	// Retry overrides the type's and the queue's.
+	Retry Retry `yaml:"retry"`
+	// Timeout overrides the type's and the queue's.
+	Timeout time.Duration `yaml:"timeout"`
+	// OutageLimit overrides the queue's.
 	OutageLimit time.Duration `yaml:"outage_limit,zero"`
+}
+
+func (a Address) addTo(p *plan.Plan, at plan.Field) {
+	def := &domain.Address{
+		Name: at.Name(), Sender: a.Sender, Receiver: a.Receiver,
+
+		Role:         plan.OneOf(at.At("role"), a.Role, domain.DestinationRole, domain.ResponseRole),
+		ExpiresAfter: plan.Between(at.At("expires_after"), a.ExpiresAfter, 0, time.Millisecond, plan.LongestWait),
+		Overrides:    overrides(at, a.Retry, a.Timeout),
+	}
+	def.OutageLimit = plan.Between(at.At("outage_limit"), a.OutageLimit, 0, 0, plan.LongestWait)
+	given := plan.Address{Definition: def, Outlet: &stages.Outlet{
+		Transform: a.Transform.internal(p, at.At("transform")).Connector,
+		Envelope:  plan.OneOf(at.At("envelope"), a.Envelope, stages.NoEnvelope, stages.CloudEvent, stages.SOAP11, stages.SOAP12),
+		Encoding:  plan.Parse(at.At("encoding"), a.Encoding, stages.ParseEncoding),
+	}}
+	if a.HTTP != nil {
+		given.HTTP = new(a.HTTP.internal(p, at.At("http")))
+	}
+	if a.File != nil {
+		given.File = &connectors.File{Dir: a.File.Dir, Name: connectors.Template(cmp.Or(a.File.Name, "{id}.{ext}"))}
+	}
+	if a.Mail != nil {
+		given.Mail = &connectors.Mail{
+			Mailbox: a.Mail.internal(p, at.At("mail")), Subject: connectors.Template(cmp.Or(a.Mail.Subject, "{type} {key}")),
+			Attach: a.Mail.Attach || a.Encoding != "",
+		}
+	}
+	if a.Queue != nil {
+		given.Forward, def.Queue, given.Outlet.ForwardAs = true, a.Queue.Name, a.Queue.Type
+	}
+	p.AddAddress(at, given)
 }
 
 // FileAddress writes a file for each message.
 type FileAddress struct {
+	// Dir is the folder.
 	Dir string `yaml:"dir"`
 	// Name may have folders, and {id}, {revision}, {queue}, {type}, {key}, {company}, {detail}, {date} and {ext}.
 	// The default is {id}.{ext}.
@@ -46,21 +95,34 @@ type MailAddress struct {
 
 // Mailbox is an SMTP server, and whom to write to through it.
 type Mailbox struct {
+	// Host is the server's name or address.
 	Host string `yaml:"host"`
-	// Port follows TLS: 587, 465 or 25.
+	// Port is the server's port. The default is 587 for starttls, 465 for tls and 25 for none.
 	Port int `yaml:"port"`
 	// TLS is starttls, which is then required; tls, from the first byte; or none. The default is starttls.
-	TLS      string   `yaml:"tls"`
-	Username string   `yaml:"username"`
-	Password string   `yaml:"password,secret"`
-	From     string   `yaml:"from"`
-	To       []string `yaml:"to"`
+	TLS string `yaml:"tls"`
+	// Username is the name to sign in with, if the server wants one.
+	Username string `yaml:"username"`
+	// Password goes with it.
+	Password string `yaml:"password,secret"`
+	// From is the sender's address.
+	From string `yaml:"from"`
+	// To lists the receivers' addresses.
+	To []string `yaml:"to"`
 	// CAFile holds authorities to trust beside the system's, in PEM.
 	CAFile string `yaml:"ca_file"`
 }
 
+func (m Mailbox) internal(p *plan.Plan, at plan.Field) transport.Mailbox {
+	return transport.Mailbox{
+		Host: m.Host, Port: m.Port, TLS: m.TLS, Username: m.Username, Password: m.Password, From: m.From, To: m.To,
+		CA: p.PEM(at.At("ca_file"), m.CAFile),
+	}
+}
+
 // QueueAddress sends a linked message to a queue of the same store.
 type QueueAddress struct {
+	// Name is the queue's.
 	Name string `yaml:"name"`
 	// Type is the new message's.
 	Type string `yaml:"type"`

@@ -1,6 +1,13 @@
 package waybill
 
-import "time"
+import (
+	"cmp"
+	"math"
+	"time"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/handlers/plan"
+)
 
 // Queue says how its messages are run.
 type Queue struct {
@@ -18,7 +25,8 @@ type Queue struct {
 	Key []string `yaml:"key"`
 	// OnFailure says what a Failed message does: block its key, let it continue, or pause the queue. The default is block.
 	OnFailure string `yaml:"on_failure"`
-	Retry     Retry  `yaml:"retry"`
+	// Retry says how a failed attempt is repeated.
+	Retry Retry `yaml:"retry"`
 	// Timeout bounds one attempt. The default is 30s.
 	Timeout time.Duration `yaml:"timeout"`
 	// OnTimeout is retry or fail. The default is retry.
@@ -41,9 +49,38 @@ type Queue struct {
 	// CommitPerTransaction gives the messages of one key that were sent in one batch one call, and one outcome.
 	CommitPerTransaction bool `yaml:"commit_per_transaction"`
 	// RequireReason refuses an operator's change that gives no reason.
-	RequireReason bool      `yaml:"require_reason"`
-	Retention     Retention `yaml:"retention"`
+	RequireReason bool `yaml:"require_reason"`
+	// Retention says how long finished messages are kept.
+	Retention Retention `yaml:"retention"`
 }
+
+func (q Queue) addTo(p *plan.Plan, at plan.Field) {
+	const largestBundle = 1000
+	p.AddQueue(at, &domain.Queue{
+		Name: at.Name(), Label: cmp.Or(q.Label, at.Name()), Key: q.Key, Search: unlessFalse(q.Search),
+		PerTransaction: q.CommitPerTransaction, RequireReason: q.RequireReason,
+
+		Tasks:      plan.Between(at.At("tasks"), q.Tasks, 8, 1, domain.MaxTasks),
+		NodeTasks:  plan.Between(at.At("node_tasks"), q.NodeTasks, 0, 1, domain.MaxTasks),
+		BundleSize: plan.Between(at.At("bundle_size"), q.BundleSize, 10, 1, largestBundle),
+		Ordering:   plan.OneOf(at.At("ordering"), q.Ordering, domain.ByKey, domain.FIFO, domain.Unordered),
+		Capacity:   plan.Between(at.At("capacity"), q.Capacity, 1_000_000, 1, math.MaxInt32),
+		StallAfter: plan.Between(at.At("stall_after"), q.StallAfter, 0, time.Millisecond, plan.LongestWait),
+		Schedule:   plan.Parse(at.At("schedule"), q.Schedule, domain.ParseSchedule),
+		Rate:       plan.Parse(at.At("rate"), q.Rate, domain.ParseRate),
+		Retention:  q.Retention.internal(at.At("retention")),
+		Policy: domain.Policy{
+			Retry:          q.Retry.internal(at.At("retry")),
+			Timeout:        plan.Between(at.At("timeout"), q.Timeout, 30*time.Second, time.Millisecond, plan.LongestWait),
+			OnTimeout:      plan.OneOf(at.At("on_timeout"), q.OnTimeout, domain.RetryOnTimeout, domain.FailOnTimeout),
+			OnFailure:      plan.OneOf(at.At("on_failure"), q.OnFailure, domain.BlockOnFailure, domain.ContinueOnFailure, domain.PauseOnFailure),
+			OutageLimit:    plan.Between(at.At("outage_limit"), q.OutageLimit, domain.Day, 0, plan.LongestWait),
+			ErrorThreshold: plan.Between(at.At("error_threshold"), q.ErrorThreshold, 0, 1, math.MaxInt32),
+		},
+	})
+}
+
+func unlessFalse(setting *bool) bool { return setting == nil || *setting }
 
 // Retry says how often, and how far apart, a message is attempted.
 type Retry struct {
@@ -55,15 +92,49 @@ type Retry struct {
 	MaxDelay time.Duration `yaml:"max_delay,zero"`
 }
 
-// Job sends a message on a schedule, once for each tick over all nodes. Ticks that pass while no node runs become one.
-type Job struct {
-	// Schedule is a cron expression, in UTC unless it begins with CRON_TZ=.
-	Schedule string `yaml:"schedule"`
-	Type     string `yaml:"type"`
-	// Content is JSON, XML or other text. The default is {}.
-	Content string `yaml:"content,json"`
-	Queue   string `yaml:"queue"`
-	Key     string `yaml:"key"`
-	Version string `yaml:"version"`
-	Company string `yaml:"company"`
+// internal leaves zero what is not given.
+func (r Retry) internal(at plan.Field) domain.Retry {
+	if r.MaxDelay != 0 && r.MaxDelay < r.Delay {
+		at.At("max_delay").Fail("it is less than delay")
+	}
+	return domain.Retry{
+		Attempts: plan.Between(at.At("attempts"), r.Attempts, 0, 1, 1_000_000),
+		Delay:    domain.Duration(plan.Between(at.At("delay"), r.Delay, 0, 0, plan.LongestWait)),
+		MaxDelay: domain.Duration(plan.Between(at.At("max_delay"), r.MaxDelay, 0, 0, plan.LongestWait)),
+	}
+}
+
+// overrides are what a type, a transform or an address puts in the place of the queue's settings.
+func overrides(at plan.Field, retry Retry, timeout time.Duration) domain.Overrides {
+	return domain.Overrides{Retry: retry.internal(at.At("retry")), Timeout: plan.Between(at.At("timeout"), timeout, 0, time.Millisecond, plan.LongestWait)}
+}
+
+// Never is the retention of messages that are never purged.
+const Never time.Duration = -1
+
+// Retention says how long a queue's finished messages are kept after their last change.
+type Retention struct {
+	// Processed is how long a message that succeeded is kept. The default is never to purge it.
+	Processed time.Duration `yaml:"processed,zero,never"`
+	// Canceled is the same for a canceled one.
+	Canceled time.Duration `yaml:"canceled,zero,never"`
+	// Failed is the same for a failed one that blocks no key.
+	Failed time.Duration `yaml:"failed,zero,never"`
+	// Trashed takes their place while a message is in the trash. The default is 7 days.
+	Trashed time.Duration `yaml:"trashed,zero,never"`
+	// Archive says whether a message is written to the archive before it is purged, or erased. The default is true.
+	Archive *bool `yaml:"archive"`
+}
+
+func (r Retention) internal(at plan.Field) domain.Retention {
+	keep := func(field string, value, standard time.Duration) domain.Duration {
+		if cmp.Or(value, standard) == Never {
+			return domain.Forever
+		}
+		return domain.Duration(plan.Between(at.At(field), value, standard, 0, plan.LongestRetention))
+	}
+	return domain.Retention{
+		Processed: keep("processed", r.Processed, Never), Canceled: keep("canceled", r.Canceled, Never),
+		Failed: keep("failed", r.Failed, Never), Trashed: keep("trashed", r.Trashed, 7*domain.Day), Archive: unlessFalse(r.Archive),
+	}
 }

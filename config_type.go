@@ -1,9 +1,17 @@
 package waybill
 
-import "time"
+import (
+	"cmp"
+	"time"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/handlers/commands"
+	"github.com/waybill/waybill/handlers/plan"
+	"github.com/waybill/waybill/schemas/contract"
+)
 
 // Type is a kind of message. Its content is changed in this order: Aliases, Validate, (the key is taken,)
-// the version's Upgrade, Transform, Exclude, Uppercase. The bytes as sent always stay.
+// the version's upgrade, Transform, Exclude, Uppercase. The bytes as sent always stay.
 type Type struct {
 	// Label is for people. The default is the name.
 	Label string `yaml:"label"`
@@ -23,8 +31,9 @@ type Type struct {
 	// CorrectionURL is where its messages are corrected, if not in the console. {id} and {key} are filled in.
 	CorrectionURL string `yaml:"correction_url"`
 
-	// Schema is a JSON Schema, or the path of one in Dir. With neither it nor Versions the type takes anything.
-	Schema   string             `yaml:"schema,json"`
+	// Schema is a JSON schema, or the path of one. With neither it nor Versions the type takes anything.
+	Schema string `yaml:"schema,json"`
+	// Versions are the shapes in which its content may come, each with a schema of its own.
 	Versions map[string]Version `yaml:"versions"`
 	// DefaultVersion is that of a message which names none. It is required if there are several.
 	DefaultVersion string `yaml:"default_version"`
@@ -32,10 +41,11 @@ type Type struct {
 	Validate string `yaml:"validate"`
 	// Aliases gives our name for each outside name of a field or record.
 	Aliases map[string]string `yaml:"aliases"`
-	// Exclude drops fields, and Uppercase folds their text. Both take names, at any depth, and JSON pointers.
-	Exclude   []string `yaml:"exclude"`
+	// Exclude drops fields, given by name at any depth or by JSON pointer.
+	Exclude []string `yaml:"exclude"`
+	// Uppercase puts the text of such fields in upper case.
 	Uppercase []string `yaml:"uppercase"`
-	// ResponseSchema is, like Schema, what the handler's result has to match.
+	// ResponseSchema is a JSON schema, or the path of one, that the handler's result has to match.
 	ResponseSchema string `yaml:"response_schema,json"`
 	// Nonrepudiation takes only signed messages, answers with a receipt, and signs what is sent on.
 	Nonrepudiation bool `yaml:"nonrepudiation"`
@@ -44,16 +54,18 @@ type Type struct {
 
 	// Transform comes before the handler, and its output takes the content's place.
 	Transform *Transform `yaml:"transform"`
-	// Handler does the work. A type that has none of the three waits for a node that has.
+	// Handler does the work. With no Transform, Handler or Addresses, messages wait for a node that has one.
 	Handler Handler `yaml:"handler"`
 	// Addresses come after the handler. A message can choose others.
 	Addresses []string `yaml:"addresses"`
 	// OnCancel runs, as a follow-up message with the same content and key, when a message is canceled.
 	OnCancel Handler `yaml:"on_cancel"`
-	// Retry, Timeout and OnTimeout override the queue's.
-	Retry     Retry         `yaml:"retry"`
-	Timeout   time.Duration `yaml:"timeout"`
-	OnTimeout string        `yaml:"on_timeout"`
+	// Retry overrides the queue's.
+	Retry Retry `yaml:"retry"`
+	// Timeout overrides the queue's.
+	Timeout time.Duration `yaml:"timeout"`
+	// OnTimeout overrides the queue's.
+	OnTimeout string `yaml:"on_timeout"`
 
 	// Accept refuses a new message by returning an error, whose text the sender is told.
 	Accept func(*Incoming) error `yaml:"-"`
@@ -61,9 +73,54 @@ type Type struct {
 	KeyOf func(*Incoming) (string, error) `yaml:"-"`
 }
 
+func (t Type) addTo(p *plan.Plan, at plan.Field) {
+	def := &domain.Type{
+		Name: at.Name(), Label: cmp.Or(t.Label, at.Name()), Queues: t.Queues, Key: t.Key, Dedupe: t.Dedupe, Active: unlessFalse(t.Active),
+		CorrectionURL: t.CorrectionURL, DefaultVersion: t.DefaultVersion, Nonrepudiation: t.Nonrepudiation, Addresses: t.Addresses,
+
+		Mode:        plan.OneOf(at.At("mode"), t.Mode, domain.Async, domain.Sync),
+		Transitions: plan.ParseEach(at.At("transitions"), t.Transitions, domain.ParseTransition),
+		Overrides:   overrides(at, t.Retry, t.Timeout),
+	}
+	if t.OnTimeout != "" {
+		def.Overrides.OnTimeout = plan.OneOf(at.At("on_timeout"), t.OnTimeout, domain.RetryOnTimeout, domain.FailOnTimeout)
+	}
+	given := &plan.Type{
+		Definition: def, Terms: t.terms(p, at), Schema: t.Schema, Door: t.door(), Signers: t.Signers,
+		Handler: t.Handler.internal(p, at.At("handler")), OnCancel: t.OnCancel.internal(p, at.At("on_cancel")),
+	}
+	if t.Transform != nil {
+		at := at.At("transform")
+		given.Transform, def.TransformOverrides = new(t.Transform.internal(p, at)), overrides(at, t.Transform.Retry, t.Transform.Timeout)
+	}
+	p.AddType(at, given)
+}
+
+func (t Type) terms(p *plan.Plan, at plan.Field) contract.Terms {
+	terms := contract.Terms{
+		Aliases: t.Aliases, Exclude: t.Exclude, Uppercase: t.Uppercase, Versions: map[string]contract.Version{},
+		Truncate: plan.OneOf(at.At("validate"), t.Validate, "strict", "truncate") == "truncate",
+		Response: p.Schema(at.At("response_schema"), t.ResponseSchema),
+	}
+	for at, v := range plan.Each(at.At("versions"), t.Versions) {
+		terms.Versions[at.Name()] = contract.Version{Schema: p.Schema(at.At("schema"), v.Schema), Upgrade: plan.JQ(at.At("upgrade"), v.Upgrade)}
+	}
+	return terms
+}
+
+func (t Type) door() (door commands.Door) {
+	if t.Accept != nil {
+		door.Accept = func(queue string, fact *domain.MessageQueued) error { return t.Accept(incoming(queue, fact)) }
+	}
+	if t.KeyOf != nil {
+		door.Key = func(queue string, fact *domain.MessageQueued) (string, error) { return t.KeyOf(incoming(queue, fact)) }
+	}
+	return door
+}
+
 // Version is one shape in which a type's content may come.
 type Version struct {
-	// Schema is a JSON Schema, or the path of one in Dir.
+	// Schema is a JSON schema, or the path of one.
 	Schema string `yaml:"schema,json"`
 	// Upgrade is a jq program that gives the content the shape that the handler expects.
 	Upgrade string `yaml:"upgrade"`
@@ -72,12 +129,13 @@ type Version struct {
 // Transform is a handler whose result takes the content's place.
 type Transform struct {
 	Handler `yaml:",inline"`
-	// Retry and Timeout override the type's.
-	Retry   Retry         `yaml:"retry"`
+	// Retry overrides the type's.
+	Retry Retry `yaml:"retry"`
+	// Timeout overrides the type's.
 	Timeout time.Duration `yaml:"timeout"`
 }
 
-// Incoming is a message at the door, after its content has been checked.
+// Incoming is a new message whose content has been checked, as a type's Accept and KeyOf see it. They must not change Content.
 type Incoming struct {
 	Queue, Type string
 	// Key is empty in KeyOf.
@@ -86,4 +144,11 @@ type Incoming struct {
 	ContentType                         string
 	Version, Detail, Publisher, Process string
 	Source, Destination                 Party
+}
+
+func incoming(queue string, fact *domain.MessageQueued) *Incoming {
+	return &Incoming{
+		Queue: queue, Type: fact.Type, Key: fact.Key, Content: fact.Content.Bytes, ContentType: fact.ContentType(), Version: fact.Version,
+		Detail: fact.Detail, Publisher: fact.Publisher, Process: fact.Process, Source: Party(fact.Source), Destination: Party(fact.Destination),
+	}
 }

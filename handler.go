@@ -15,41 +15,17 @@ import (
 	"github.com/waybill/waybill/schemas/content"
 )
 
-// Handler does the work of a type. Set one field.
-type Handler struct {
-	// HTTP posts each message as a binary-mode CloudEvent.
-	HTTP *Target `yaml:"http"`
-	Exec *Exec   `yaml:"exec"`
-	// JQ is a jq program, whose output is the result.
-	JQ string `yaml:"jq"`
-	// Noop succeeds at once.
-	Noop *struct{} `yaml:"noop"`
-	// Func is called for many keys at once, and for one key in order. It should return when
-	// ctx ends. An error is retried, unless it comes from Permanent or Unavailable.
-	Func func(ctx context.Context, m *Message) error `yaml:"-"`
+// Func makes a handler of a function, which is called for many keys at once, and for one key in order. It should
+// return when ctx ends. An error is retried, as is a panic, unless it comes from [Permanent] or [Unavailable].
+func Func(handle func(ctx context.Context, m *Message) error) Handler { return Handler{each: handle} }
 
-	// batch is a pointer, so that types which share it can be told from types which do not.
-	batch *func(context.Context, []*Message) error
-}
-
-// Exec runs a program for each message, with the content on its standard input.
-type Exec struct {
-	// Command is the program and its arguments. There is no shell.
-	Command []string `yaml:"command"`
-	// Env adds to the environment.
-	Env map[string]string `yaml:"env"`
-}
-
-// Func makes a handler of a function.
-func Func(handle func(ctx context.Context, m *Message) error) Handler { return Handler{Func: handle} }
-
-// Batch makes a handler that gets, in a queue with CommitPerTransaction, the messages of one key and
+// Batch is [Func] for a function that gets, in a queue with CommitPerTransaction, the messages of one key and
 // one batch in one call. Give the same Handler to each type that is to share the call.
 func Batch(handle func(ctx context.Context, messages []*Message) error) Handler {
 	return Handler{batch: &handle}
 }
 
-// Typed makes a handler of a function that takes the content decoded from JSON or XML.
+// Typed is [Func] for a function that takes the content decoded from JSON or XML.
 // Content that does not fit T fails for good.
 func Typed[T any](handle func(ctx context.Context, m *Message, content T) error) Handler {
 	return Func(func(ctx context.Context, m *Message) error {

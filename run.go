@@ -64,7 +64,7 @@ func (w *Waybill) run(ctx context.Context, listener net.Listener) error {
 // trail feeds the trailing views. An outage while they start does not end the node.
 func (w *Waybill) trail() error {
 	for {
-		err := w.store.Trail(w.stopping, projections.Feeds(w.store, w.plan.definitions)...)
+		err := w.store.Trail(w.stopping, projections.Feeds(w.plan.Definitions)...)
 		if !errors.Is(err, sqldb.ErrOutage) {
 			return err
 		} else if !eventstore.Sleep(w.stopping, time.Second) {
@@ -77,10 +77,24 @@ func (w *Waybill) profile(listener net.Listener) (profile eventstore.Profile) {
 	if listener != nil {
 		profile.Listen = listener.Addr().String()
 	}
-	for _, t := range w.plan.definitions.Types {
+	for _, t := range w.plan.Definitions.Types {
 		if !t.Internal && t.Runnable() {
 			profile.Types = append(profile.Types, t.Name)
 		}
 	}
 	return profile
+}
+
+// logFindings tells the start log what Check would say.
+func (w *Waybill) logFindings(ctx context.Context) {
+	findings, err := w.queries.Findings(ctx)
+	if err != nil {
+		w.plan.Logger.Warn("the store could not be compared with the config", "error", err)
+	}
+	for _, warning := range append(findings.Conflicts, w.plan.Warnings...) {
+		w.plan.Logger.Warn(warning)
+	}
+	for _, override := range findings.Overrides {
+		w.plan.Logger.Info(override)
+	}
 }

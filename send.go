@@ -31,8 +31,9 @@ type Draft struct {
 	// IdempotencyKey makes a repeated send answer with the first one's receipt.
 	IdempotencyKey           string
 	Version, Detail, Process string
-	NotBefore, ExpiresAt     time.Time
-	Source, Destination      Party
+	// NotBefore holds the message, and so its key, until then. At ExpiresAt one that has not run fails. Zero means neither.
+	NotBefore, ExpiresAt time.Time
+	Source, Destination  Party
 	// Addresses takes the place of the type's, unless it is nil.
 	Addresses []string
 	// Signature is a detached JWS of Content, for a type marked Nonrepudiation.
@@ -56,33 +57,16 @@ type Receipt struct {
 	Position int64
 	// Duplicate is set if the message is the one that an earlier send made.
 	Duplicate bool
-	// Signed is Waybill's signed receipt, a JWS, for a signed message.
-	Signed string
+	// JWS is this receipt signed by Waybill, for a type marked Nonrepudiation.
+	JWS string
 }
 
 func receiptOf(r commands.Receipt) Receipt {
-	return Receipt{ID: string(r.ID), State: State(r.State), Position: r.Position, Duplicate: r.Duplicate, Signed: r.Receipt}
-}
-
-// Error is a refusal. Nothing was changed, unless its Code is outcome_unknown.
-type Error struct {
-	// Code is the same as the HTTP API's, such as unknown_type or queue_full.
-	Code   string
-	Detail string
-	// Temporary is set if the same call may succeed later.
-	Temporary bool
-}
-
-func (e *Error) Error() string { return e.Detail }
-
-func publicError(err error) error {
-	if refusal := domain.AsRefusal(err); refusal != nil {
-		return &Error{Code: refusal.Code, Detail: refusal.Detail, Temporary: refusal.Kind == domain.Overloaded || refusal.Kind == domain.Unavailable}
-	}
-	return err
+	return Receipt{ID: string(r.ID), State: State(r.State), Position: r.Position, Duplicate: r.Duplicate, JWS: r.Receipt}
 }
 
 // Send returns once the message is on disk. It does not wait for the outcome, whatever the type's mode.
+// A refusal is an [*Error].
 func (w *Waybill) Send(ctx context.Context, draft Draft) (Receipt, error) {
 	receipt, err := w.commands.Send(ctx, domain.LocalCaller, new(draft.internal()))
 	return receiptOf(receipt), publicError(err)
@@ -98,23 +82,22 @@ func (w *Waybill) SendBatch(ctx context.Context, drafts []Draft) ([]Receipt, err
 	if err != nil {
 		return nil, publicError(err)
 	}
-	receipts := make([]Receipt, len(batch.Items))
-	for i, item := range batch.Items {
-		receipts[i] = receiptOf(item)
-	}
-	return receipts, nil
+	return mapAll(batch.Items, receiptOf), nil
 }
 
-// Status is where a message stands.
+// Status is what has become of a message so far.
 type Status struct {
 	ID       string
 	State    State
 	Attempts int
 	// Error is that of the last attempt.
 	Error string
-	// Waiting says why a Queued message waits, and BlockedBy for which other message.
-	Waiting, BlockedBy string
-	Result             []byte
+	// Waiting says why a Queued message waits: ready, running, retry, blocked, scheduled, paused, handler_down or no_handler.
+	Waiting string
+	// BlockedBy is the id of the message that it waits for, if any.
+	BlockedBy string
+	// Result is what the handler answered.
+	Result []byte
 }
 
 // Status says where a message stands now.

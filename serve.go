@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// ListenAndServe is Run with the HTTP API on the config's Listen.
+// ListenAndServe is [Waybill.Run] with the HTTP API and the console on the config's Listen.
 func (w *Waybill) ListenAndServe(ctx context.Context) error {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", w.plan.Listen)
 	if err != nil {
@@ -19,13 +19,13 @@ func (w *Waybill) ListenAndServe(ctx context.Context) error {
 	return w.Serve(ctx, listener)
 }
 
-// Serve is Run with the HTTP API on a listener, which it closes.
+// Serve is [Waybill.Run] with the HTTP API and the console on a listener, which it closes.
 func (w *Waybill) Serve(ctx context.Context, listener net.Listener) error {
 	defer listener.Close()
 	if address, isTCP := listener.Addr().(*net.TCPAddr); isTCP {
-		publicURL, err := w.plan.urlFor(address.String())
-		if err != nil {
-			return err
+		publicURL, fault := w.plan.URLFor(address.String())
+		if fault != nil {
+			return configError(*fault)
 		}
 		w.publicURL.Store(publicURL)
 	}
@@ -34,18 +34,18 @@ func (w *Waybill) Serve(ctx context.Context, listener net.Listener) error {
 
 func (w *Waybill) serveHTTP(cutOff context.Context, listener net.Listener) error {
 	server := &http.Server{
-		Handler: w.api, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
-		MaxHeaderBytes: 64<<10 + w.plan.limits.URL, ErrorLog: slog.NewLogLogger(w.plan.Logger.Handler(), slog.LevelDebug),
+		Handler: w.handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		MaxHeaderBytes: 64<<10 + w.plan.Limits.URL, ErrorLog: slog.NewLogLogger(w.plan.Logger.Handler(), slog.LevelDebug),
 	}
 	// What is still open by then has had its time.
 	defer server.Close()
 	failed := make(chan error, 1)
 	go func() {
-		if w.plan.certificate == nil {
+		if w.plan.Certificate == nil {
 			failed <- server.Serve(listener)
 			return
 		}
-		server.TLSConfig = &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: w.plan.certificate.Get}
+		server.TLSConfig = &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: w.plan.Certificate.Get}
 		failed <- server.ServeTLS(listener, "", "")
 	}()
 	select {

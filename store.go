@@ -8,19 +8,20 @@ import (
 	"github.com/waybill/waybill/eventstore"
 	"github.com/waybill/waybill/eventstore/sqldb"
 	"github.com/waybill/waybill/handlers/maintenance"
-	"github.com/waybill/waybill/projections"
+	"github.com/waybill/waybill/handlers/plan"
 )
 
-// Store works on a config's store without a node. Each method opens the store, and closes it again.
+// Store works on a config's store without a node, as the commands verify, rebuild, export, import and backup do.
+// Make one with [StoreOf]. Each method opens the store, and closes it again.
 type Store struct {
-	plan *plan
+	plan *plan.Plan
 	// Progress, if it is set, is told how many of the log's positions a step has done.
 	Progress func(step string, done, total int64)
 }
 
-// StoreOf checks a config, and opens nothing yet.
+// StoreOf checks a config, and opens nothing yet. A fault in the config is a [*ConfigError].
 func StoreOf(config Config) (*Store, error) {
-	p, err := newPlan(config)
+	p, err := config.plan()
 	if err != nil {
 		return nil, err
 	}
@@ -28,12 +29,10 @@ func StoreOf(config Config) (*Store, error) {
 }
 
 // ArchiveDir returns the folder of the store's archive.
-func (s *Store) ArchiveDir() string { return s.plan.archive.Dir }
-
-const reading, writing = true, false
+func (s *Store) ArchiveDir() string { return s.plan.Archive.Dir }
 
 func (s *Store) use(ctx context.Context, readOnly bool, work func(*eventstore.Store) error) error {
-	store, err := eventstore.Open(ctx, eventstore.Options{Location: s.plan.Store, Views: projections.Migrations, ReadOnly: readOnly, Logger: s.plan.Logger})
+	store, err := openStore(ctx, s.plan, readOnly)
 	if err != nil {
 		return err
 	}
@@ -65,7 +64,7 @@ func (s *Store) Verify(ctx context.Context, anchors ...string) (result Verified,
 		}
 	}
 	err = s.use(ctx, reading, func(store *eventstore.Store) error {
-		v, err := maintenance.Verify(ctx, store, s.plan.definitions, parsed, s.progress)
+		v, err := maintenance.Verify(ctx, store, s.plan.Definitions, parsed, s.progress)
 		result = Verified{v.Head.String(), v.Events, v.Leaves}
 		return explainDamage(err)
 	})
@@ -87,14 +86,15 @@ func (s *Store) Rebuild(ctx context.Context, views ...string) (rebuilt []string,
 		return nil, err
 	}
 	err = s.use(ctx, writing, func(store *eventstore.Store) (err error) {
-		rebuilt, err = maintenance.Rebuild(ctx, store, s.plan.definitions, views, s.progress)
+		rebuilt, err = maintenance.Rebuild(ctx, store, s.plan.Definitions, views, s.progress)
 		return err
 	})
 	return rebuilt, err
 }
 
-// Moved describes an export.
-type Moved struct {
+// Manifest describes the file that Export has written, or Import has read.
+type Manifest struct {
+	// Head is the end of its log as position:hash.
 	Head string `json:"head"`
 	// ArchiveDir is where the exported store had its archive, which is not in the file.
 	ArchiveDir   string `json:"archive_dir"`
@@ -103,29 +103,35 @@ type Moved struct {
 	Withheld []string `json:"withheld_secrets,omitempty"`
 }
 
-func moved(m maintenance.Manifest) Moved {
-	return Moved{fmt.Sprintf("%d:%s", m.Position, m.Hash), m.ArchiveDir, m.ArchiveFiles, m.Withheld}
+func manifestOf(m maintenance.Manifest) Manifest {
+	return Manifest{fmt.Sprintf("%d:%s", m.Position, m.Hash), m.ArchiveDir, m.ArchiveFiles, m.Withheld}
+}
+
+// ExportOptions say what an export holds beside the log and its bodies.
+type ExportOptions struct {
+	// Secrets has the endpoints' URLs and keys, and the signing key, written too, in the clear.
+	Secrets bool
 }
 
 // Export writes the whole store to a new file. It works beside a running node.
-func (s *Store) Export(ctx context.Context, path string, withSecrets bool) (result Moved, err error) {
+func (s *Store) Export(ctx context.Context, path string, options ExportOptions) (result Manifest, err error) {
 	err = s.use(ctx, reading, func(store *eventstore.Store) error {
-		manifest, err := maintenance.Export(ctx, store, s.plan.archive, path, withSecrets, s.progress)
-		result = moved(manifest)
+		manifest, err := maintenance.Export(ctx, store, s.plan.Archive, path, options.Secrets, s.progress)
+		result = manifestOf(manifest)
 		return explainDamage(err)
 	})
 	return result, err
 }
 
 // Import fills a new or empty store, on either database, from what Export wrote.
-func (s *Store) Import(ctx context.Context, path string) (Moved, error) {
+func (s *Store) Import(ctx context.Context, path string) (Manifest, error) {
 	file, err := maintenance.OpenImport(path)
 	if err != nil {
-		return Moved{}, err
+		return Manifest{}, err
 	}
 	defer file.Close()
-	return moved(file.Manifest), s.use(ctx, writing, func(store *eventstore.Store) error {
-		return file.Into(ctx, store, s.plan.definitions, s.progress)
+	return manifestOf(file.Manifest), s.use(ctx, writing, func(store *eventstore.Store) error {
+		return file.Into(ctx, store, s.plan.Definitions, s.progress)
 	})
 }
 
@@ -142,14 +148,20 @@ type ArchiveVerified struct {
 	Leftovers []string `json:"leftovers,omitempty"`
 }
 
-// VerifyArchive checks each of the archive's files by itself and, unless alone is set, against the log.
-func (s *Store) VerifyArchive(ctx context.Context, alone bool) (result ArchiveVerified, err error) {
+// VerifyArchiveOptions say how an archive is checked.
+type VerifyArchiveOptions struct {
+	// Alone does without the store, so a file that is missing goes unseen.
+	Alone bool
+}
+
+// VerifyArchive checks each of the archive's files by itself, and against the log.
+func (s *Store) VerifyArchive(ctx context.Context, options VerifyArchiveOptions) (result ArchiveVerified, err error) {
 	check := func(log sqldb.Reader) error {
-		checked, err := s.plan.archive.Verify(ctx, log)
+		checked, err := s.plan.Archive.Verify(ctx, log)
 		result = ArchiveVerified(checked)
 		return err
 	}
-	if alone {
+	if options.Alone {
 		err = check(nil)
 	} else {
 		err = s.use(ctx, reading, func(store *eventstore.Store) error { return check(store.Reader(ctx)) })

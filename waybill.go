@@ -2,43 +2,42 @@ package waybill
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
+
+	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore"
-	"github.com/waybill/waybill/handlers/api"
 	"github.com/waybill/waybill/handlers/commands"
+	"github.com/waybill/waybill/handlers/plan"
 	"github.com/waybill/waybill/handlers/processor"
 	"github.com/waybill/waybill/handlers/queries"
-	"github.com/waybill/waybill/handlers/scheduler"
-	"github.com/waybill/waybill/handlers/signing"
-	"github.com/waybill/waybill/handlers/stages"
+	"github.com/waybill/waybill/handlers/subscription"
 	"github.com/waybill/waybill/notify"
-	"github.com/waybill/waybill/notify/transport"
 	"github.com/waybill/waybill/projections"
-	"github.com/waybill/waybill/schemas/contract"
 )
 
 // Waybill is one node on a store. Its methods may be called from many goroutines.
 type Waybill struct {
-	plan      *plan
+	plan      *plan.Plan
 	store     *eventstore.Store
 	node      *eventstore.Node
 	hub       *notify.Hub
 	commands  *commands.Commands
 	queries   *queries.Queries
 	processor *processor.Processor
-	api       http.Handler
+	handler   http.Handler
 	publicURL atomic.Pointer[url.URL]
 	// chores run beside the processor until their context ends.
 	chores []func(context.Context)
-	// closers run after the last commit.
-	closers []func()
+	// stopTracing is nil without tracing.
+	stopTracing func()
+	// subscriptions is read-locked by each of the program's own readers of the log, until it has saved its checkpoint.
+	subscriptions sync.RWMutex
 
 	// stopping ends when a shutdown begins.
 	stopping context.Context
@@ -51,20 +50,21 @@ type Waybill struct {
 
 // New opens the store, and creates or migrates it if need be. Messages can be sent at once;
 // they are processed while Run or Serve runs. A fault in the config is a [*ConfigError].
+// ctx bounds only the opening: the node lasts until [Waybill.Close].
 func New(ctx context.Context, config Config) (*Waybill, error) {
-	p, err := newPlan(config)
+	p, err := config.plan()
 	if err != nil {
 		return nil, err
 	}
-	store, err := eventstore.Open(ctx, eventstore.Options{Location: p.Store, Views: projections.Migrations, Logger: p.Logger})
+	store, err := openStore(ctx, p, writing)
 	if err != nil {
 		return nil, err
 	}
 	w := &Waybill{plan: p, store: store, node: store.NewNode(p.Lease)}
 	w.stopping, w.stop = context.WithCancel(context.WithoutCancel(ctx))
-	w.publicURL.Store(p.publicURL)
+	w.publicURL.Store(p.PublicURL)
 	w.commands = &commands.Commands{
-		Store: store, Writer: eventstore.NewWriter(store, projections.NewState()), Definitions: p.definitions, Limits: p.limits, Doors: p.doors,
+		Store: store, Writer: eventstore.NewWriter(store, projections.NewState()), Definitions: p.Definitions, Limits: p.Limits, Doors: p.Doors,
 	}
 	if err := w.wire(ctx); err != nil {
 		_ = w.Close()
@@ -73,76 +73,44 @@ func New(ctx context.Context, config Config) (*Waybill, error) {
 	return w, nil
 }
 
-func (w *Waybill) wire(ctx context.Context) (err error) {
-	p := w.plan
-	if w.commands.Tracer, err = w.startTracing(ctx); err != nil {
-		return err
-	}
-	w.hub, err = notify.New(ctx, notify.Options{
-		Store: w.store, Writer: w.commands.Writer, Node: w.node, Definitions: p.definitions, Endpoints: p.endpoints,
-		PublicURL: w.URL, Network: transport.SystemNetwork(), Guard: p.guard, URLLimit: p.limits.URL, Tracer: w.commands.Tracer, Logger: p.Logger,
-	})
-	if err != nil {
-		return err
-	}
-	if w.commands.Key, err = w.signingKey(ctx); err != nil {
-		return err
-	}
-	w.commands.Hub = w.hub
-	w.queries = &queries.Queries{
-		Store: w.store, Hub: w.hub, Definitions: p.definitions, StartedAt: time.Now(), Key: w.commands.Key, Contracts: map[string]*contract.Contract{},
-	}
-	for name, door := range p.doors {
-		w.queries.Contracts[name] = door.Contract
-	}
-	w.processor = processor.New(&stages.Runner{Commands: w.commands, Pipelines: p.pipelines, Outlets: p.outlets}, w.node, p.Logger)
-	w.chores = append(w.chores, (&scheduler.Scheduler{Commands: w.commands, Jobs: p.jobs, Logger: p.Logger}).Run)
-	options := api.Options{Commands: w.commands, Queries: w.queries, Processor: w.processor, Hub: w.hub, Logger: p.Logger, Stopping: w.stopping}
-	w.wireOperation(&options)
-	if err := w.wireAudit(&options); err != nil {
-		return err
-	}
-	if w.api, err = w.wireHTTP(options); err != nil {
-		return err
-	}
-	return w.commands.Align(ctx)
-}
-
-// signingKey returns the config's key, or if a type needs one the store's, which it makes once.
-func (w *Waybill) signingKey(ctx context.Context) (*signing.Key, error) {
-	if w.plan.key != nil || !slices.ContainsFunc(w.plan.definitions.Types, func(t *domain.Type) bool { return t.Nonrepudiation }) {
-		return w.plan.key, nil
-	}
-	text, err := signing.NewKeyPEM()
-	if err == nil {
-		text, err = w.store.EnsureSecret(ctx, "signing-key", text)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return signing.ParseKey(text)
-}
-
-// Handler returns the HTTP API, for a server of the program's own.
-func (w *Waybill) Handler() http.Handler { return w.api }
+// Handler returns the HTTP API and the console, for a server of the program's own. Give the config the
+// PublicURL under which that serves them, and call [Waybill.Run], or no message is processed.
+func (w *Waybill) Handler() http.Handler { return w.handler }
 
 // URL returns the base of the node's links.
 func (w *Waybill) URL() string { return w.publicURL.Load().String() }
 
-// Close shuts a running node down, and closes the store.
+// Close shuts a running node down as the end of Run's context does, waits for that, and closes the store.
+// It may be called more than once.
 func (w *Waybill) Close() (err error) {
 	w.stop()
 	w.running.Lock()
 	defer w.running.Unlock()
 	w.closed.Do(func() {
+		w.subscriptions.Lock()
+		defer w.subscriptions.Unlock()
 		w.commands.Writer.Close()
-		for _, client := range w.plan.clients {
-			client.Close()
-		}
-		for _, closer := range w.closers {
-			closer()
+		if w.plan.Close(); w.stopTracing != nil {
+			w.stopTracing()
 		}
 		err = w.store.Close()
 	})
 	return err
+}
+
+// Subscriber offers the log to Watermill, for a program's own projections or to forward it to a broker.
+//
+// A topic is an event type such as message.processed, a family such as message.*, or * for all. Each
+// message's payload is a CloudEvent in JSON, and its metadata has position, type, stream, queue and actor.
+// They come in the log's order, each once the one before has been acked; a nacked one comes again.
+//
+// The store keeps a checkpoint for the name and the topic, so a restart goes on where it was. After a
+// crash the last second's messages may come again, with the same UUID. Close it before the node.
+func (w *Waybill) Subscriber(name string) (message.Subscriber, error) {
+	if err := domain.CheckName(name); err != nil {
+		return nil, fmt.Errorf("the subscriber's name: %w", err)
+	}
+	return subscription.New(w.stopping, subscription.Options{
+		Name: name, Queries: w.queries, PublicURL: w.URL, Busy: w.subscriptions.RLocker(), Logger: w.plan.Logger,
+	}), nil
 }

@@ -77,11 +77,11 @@ func (b *Bundle) RunOf(lane Lane) int {
 
 // Record puts a fact on the bundle's stream.
 func (b *Bundle) Record(fact Fact) Change {
-	return Change{Stream: BundleStream + b.ID.String(), Version: b.StreamVersion + 1, Queue: b.Queue, Fact: fact}
+	return Change{Stream: b.Stream(), Version: b.StreamVersion + 1, Queue: b.Queue, Fact: fact}
 }
 
-// BundleStream is the prefix of every bundle's stream.
-const BundleStream = "bundle/"
+// Stream returns the name of the bundle's stream.
+func (b *Bundle) Stream() string { return "bundle/" + b.ID.String() }
 
 // BundleFact is a fact on a bundle's stream. It names messages by their Seq, and holds no key.
 type BundleFact interface {

@@ -65,7 +65,7 @@ type Delivery struct {
 // NewDelivery makes the delivery that an event asks for. m is the event's message, if any.
 func NewDelivery(e *Event, endpoint string, m *Message) *Delivery {
 	d := &Delivery{
-		ID: DeliveryID{e.Position, endpoint}, Queue: e.Queue, Message: e.Message, Line: DeliveryLine(&e.Change, m),
+		ID: DeliveryID{e.Position, endpoint}, Queue: e.Queue, Message: e.Message, Line: deliveryLine(&e.Change, m),
 		State: DeliveryPending, DueAt: e.Time, RequestedAt: e.Time, LastEvent: e.Position,
 	}
 	topic, _ := TopicOf(&e.Change, m)
@@ -77,9 +77,9 @@ func NewDelivery(e *Event, endpoint string, m *Message) *Delivery {
 	return d
 }
 
-// DeliveryLine returns what orders the business event of a change: its message's key,
+// deliveryLine returns what orders the business event of a change: its message's key,
 // or else the queue, type or endpoint that it is about.
-func DeliveryLine(c *Change, m *Message) string {
+func deliveryLine(c *Change, m *Message) string {
 	if m == nil {
 		return c.Stream
 	}

@@ -13,12 +13,12 @@ type Party struct {
 // Header is what a sender says about a message. It never changes.
 type Header struct {
 	Version       string `json:"version,omitempty"`
-	Publisher     string `json:"publisher,omitempty"`
+	Publisher     string `json:"publisher,omitempty" cbor:"1,keyasint,omitempty"`
 	Process       string `json:"process,omitempty"`
 	Detail        string `json:"detail,omitempty"`
-	TransactionID string `json:"transaction_id,omitempty"`
-	Source        Party  `json:"source,omitzero"`
-	Destination   Party  `json:"destination,omitzero"`
+	TransactionID string `json:"transaction_id,omitempty" cbor:"2,keyasint,omitempty"`
+	Source        Party  `json:"source,omitzero" cbor:"5,keyasint,omitzero"`
+	Destination   Party  `json:"destination,omitzero" cbor:"6,keyasint,omitzero"`
 	ExpiresAt     Time   `json:"expires_at,omitempty"`
 	// Contract is the declared version that the content was checked against;
 	// it is empty for a type without versions.
@@ -36,8 +36,8 @@ type Header struct {
 // Company returns the legal entity: the destination's, else the source's.
 func (h *Header) Company() string { return cmp.Or(h.Destination.Company, h.Source.Company) }
 
-// Message is the fold of one message's stream. The fields with a JSON name are
-// those that no query filters on.
+// Message is the fold of one message's stream. The fields with a JSON name are those that no query
+// filters on. The message list keeps them as CBOR, the common ones under a number, which is part of the store's format.
 type Message struct {
 	ID MessageID `json:"-"`
 	// Seq is the position of the message's first event, and so its place in its key.
@@ -65,9 +65,9 @@ type Message struct {
 	Header
 	// Ordering is the queue's, as it was when the message last took its place.
 	Ordering Ordering `json:"ordering,omitempty"`
-	Content  Revision `json:"content"`
+	Content  Revision `json:"content" cbor:"3,keyasint"`
 	// OriginalSHA256 is kept only for a receipt, and to know the repeat of an idempotency key from its reuse.
-	OriginalSHA256 string `json:"original,omitempty"`
+	OriginalSHA256 string `json:"original,omitempty" cbor:"7,keyasint,omitempty"`
 	// Signer is whose key signed the content as sent. Editor is who wrote it as it is now, if not the sender.
 	Signer string `json:"signer,omitempty"`
 	Editor Actor  `json:"editor,omitempty"`
@@ -75,8 +75,8 @@ type Message struct {
 	Transformed Revision    `json:"transformed,omitzero"`
 	Lines       []Line      `json:"lines,omitempty"`
 	FollowUps   []MessageID `json:"follow_ups,omitempty"`
-	Result      BodyID      `json:"result,omitempty"`
-	ResultType  string      `json:"result_type,omitempty"`
+	Result      BodyID      `json:"result,omitempty" cbor:"8,keyasint,omitempty"`
+	ResultType  string      `json:"result_type,omitempty" cbor:"9,keyasint,omitempty"`
 	ReplacedBy  MessageID   `json:"replaced_by,omitempty"`
 	Effort
 	// Damaged is set if the stored row could not be decoded.
@@ -91,15 +91,15 @@ const DamagedRow = "the message's row in the store is damaged and cannot be deco
 // Revision is one version of a message's content.
 type Revision struct {
 	// Number is 1 for the content as sent, and rises with each edit.
-	Number int    `json:"n"`
-	Body   BodyID `json:"body"`
-	Size   int    `json:"size"`
-	Type   string `json:"type"`
+	Number int    `json:"n" cbor:"1,keyasint"`
+	Body   BodyID `json:"body" cbor:"2,keyasint"`
+	Size   int    `json:"size" cbor:"3,keyasint"`
+	Type   string `json:"type" cbor:"4,keyasint,omitempty"`
 }
 
 // Effort is what has been tried since a message was last queued.
 type Effort struct {
-	Attempts int `json:"attempts,omitempty"`
+	Attempts int `json:"attempts,omitempty" cbor:"4,keyasint,omitempty"`
 	// DueAt is the earliest time of the next attempt.
 	DueAt Time `json:"due_at,omitempty"`
 	// Deferrals counts the calls in a row that found the handler down.
@@ -135,11 +135,11 @@ func (m *Message) Input() Revision {
 
 // Record puts a fact on the message's stream.
 func (m *Message) Record(fact Fact) Change {
-	return Change{Stream: MessageStream + string(m.ID), Version: m.StreamVersion + 1, Queue: m.Queue, Message: m.Seq, Fact: fact}
+	return Change{Stream: messageStream + string(m.ID), Version: m.StreamVersion + 1, Queue: m.Queue, Message: m.Seq, Fact: fact}
 }
 
-// MessageStream is the prefix of every message's stream.
-const MessageStream = "message/"
+// messageStream is the prefix of every message's stream.
+const messageStream = "message/"
 
 // MessageFact is a fact on a message's stream.
 type MessageFact interface {

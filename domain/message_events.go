@@ -1,8 +1,11 @@
 package domain
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
-// MessageQueued records that a message was accepted.
+// MessageQueued records that a message was accepted. Without a content_type, the content is application/json.
 type MessageQueued struct {
 	Type string `json:"type"`
 	Key  string `json:"key,omitempty"`
@@ -22,19 +25,34 @@ type MessageQueued struct {
 
 // Submission is content that passed its type's checks.
 type Submission struct {
-	Content     Body   `json:"content"`
-	ContentType string `json:"content_type"`
+	Content Body `json:"content"`
+	// OtherType is the content's media type. It is left out when that is application/json.
+	OtherType string `json:"content_type,omitempty"`
 	// Notes says what the checks will change for the handler, such as strings cut short.
 	Notes Body `json:"notes,omitzero"`
 	// Stage is where the content's way begins.
 	Stage Stage `json:"stage,omitempty"`
 }
 
+// usualType is that of most contents. Naming it would take a thirtieth of a small message's disk.
+const usualType = "application/json"
+
+// NewSubmission returns content that has no notes.
+func NewSubmission(data []byte, contentType string) Submission {
+	if contentType == usualType {
+		contentType = ""
+	}
+	return Submission{Content: NewBody(data), OtherType: contentType}
+}
+
+// ContentType returns the content's media type.
+func (s *Submission) ContentType() string { return cmp.Or(s.OtherType, usualType) }
+
 // Bodies implements Carrier.
 func (s *Submission) Bodies() Bodies { return Bodies{ContentSlot: s.Content, InfologSlot: s.Notes} }
 
 func (s *Submission) revise(m *Message, e *Event) {
-	m.Content = Revision{Number: m.Content.Number + 1, Body: BodyAt(e.Position, ContentSlot), Size: s.Content.Size, Type: s.ContentType}
+	m.Content = Revision{Number: m.Content.Number + 1, Body: BodyAt(e.Position, ContentSlot), Size: s.Content.Size, Type: s.ContentType()}
 	m.Stage, m.Transformed = s.Stage.orProcess(), Revision{}
 }
 
@@ -50,7 +68,7 @@ func (f *MessageQueued) Bodies() Bodies {
 
 func (f *MessageQueued) applyTo(m *Message, e *Event) {
 	*m = Message{
-		ID: MessageID(strings.TrimPrefix(e.Stream, MessageStream)), Seq: e.Position, CreatedAt: e.Time,
+		ID: MessageID(strings.TrimPrefix(e.Stream, messageStream)), Seq: e.Position, CreatedAt: e.Time,
 		Queue: e.Queue, Type: f.Type, Key: f.Key, Lines: f.Lines, Header: f.Header,
 		IdempotencyKey: f.IdempotencyKey, Signer: f.Signer, Editor: f.Editor, Effort: Effort{DueAt: f.NotBefore},
 	}
@@ -61,7 +79,7 @@ func (f *MessageQueued) applyTo(m *Message, e *Event) {
 	m.takePlace(f.Ordering, max(e.Time, f.NotBefore))
 }
 
-// MessageEdited records an operator's new revision of the content.
+// MessageEdited records an operator's new revision of the content. Without a content_type, that is application/json.
 type MessageEdited struct {
 	Submission
 	Reasoned

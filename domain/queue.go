@@ -2,7 +2,6 @@ package domain
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 )
@@ -47,6 +46,7 @@ type QueueState struct {
 	Trashed int64       `json:"trashed,omitempty"`
 	Backlog []Backlog   `json:"backlog,omitempty"`
 	Stages  StageCounts `json:"stages"`
+	Shelves Shelves     `json:"shelves,omitempty"`
 	// Blocking counts the Failed messages that hold their key.
 	Blocking int64  `json:"blocking,omitempty"`
 	Bundles  int    `json:"bundles,omitempty"`
@@ -76,6 +76,9 @@ func (q *QueueState) Apply(e *Event, fact QueueFact) {
 
 // Count adds a message to the totals, or with a step of -1 takes it out.
 func (q *QueueState) Count(m *Message, step int64) {
+	if m.State == "" {
+		return
+	}
 	if m.TrashedAt != 0 {
 		q.Trashed += step
 		return
@@ -83,6 +86,7 @@ func (q *QueueState) Count(m *Message, step int64) {
 	if step > 0 && m.justSettled {
 		q.countOutcome(m.State)
 	}
+	q.Shelves.count(m.Shelf(), step)
 	switch m.State {
 	case Queued:
 		q.Counts.Queued += step
@@ -121,7 +125,7 @@ func (q *QueueState) PauseAfter(m *Message, policy Policy) *QueuePaused {
 	case policy.OnFailure == PauseOnFailure:
 		return &QueuePaused{FailedMessage: m.ID}
 	case policy.ErrorThreshold > 0 && q.FailuresInARow >= policy.ErrorThreshold:
-		return &QueuePaused{FailedMessage: m.ID, Reasoned: Reasoned{fmt.Sprintf("%d messages failed in a row", q.FailuresInARow)}}
+		return &QueuePaused{FailedMessage: m.ID, Reasoned: Reasoned{Plural(q.FailuresInARow, "message") + " failed in a row"}}
 	}
 	return nil
 }
@@ -152,8 +156,8 @@ func (q *QueueState) Reorder(def *Queue) (*QueueOrdered, error) {
 	}
 	if unfinished := q.Counts.Queued + q.Blocking; unfinished > 0 {
 		return nil, Refuse(Conflict, "ordering_in_use",
-			"queue %s has %d unfinished messages that were accepted under ordering %s; keep that ordering until they are processed or canceled",
-			q.Name, unfinished, present)
+			"queue %s has %s accepted under ordering %s; keep that ordering until all are processed or canceled",
+			q.Name, Plural(unfinished, "unfinished message"), present)
 	}
 	return &QueueOrdered{Ordering: def.Ordering}, nil
 }
@@ -165,8 +169,8 @@ func (q *QueueState) CheckRoom(def *Queue, arriving int) error {
 		return Refuse(Invalid, "limit_exceeded", "the batch has %d messages for queue %s, whose capacity is %d; send smaller batches",
 			arriving, q.Name, def.Capacity)
 	case q.Counts.Queued+int64(arriving) > int64(def.Capacity):
-		return Refuse(Overloaded, "queue_full", "queue %s is full: %d messages are Queued and its capacity is %d; send again later",
-			q.Name, q.Counts.Queued, def.Capacity)
+		return Refuse(Overloaded, "queue_full", "queue %s is full: it has %s and its capacity is %d; send again later",
+			q.Name, Plural(q.Counts.Queued, "Queued message"), def.Capacity)
 	}
 	return nil
 }

@@ -94,3 +94,13 @@ func OneOf[T ~string](value string, choices ...T) (T, error) {
 	}
 	return "", fmt.Errorf("%s is not one of %s", Quote(value), strings.Join(names, ", "))
 }
+
+// Plural gives a number with its noun, such as "1 message" or "2 deliveries".
+func Plural[N int | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	} else if stem, endsInY := strings.CutSuffix(noun, "ry"); endsInY {
+		return fmt.Sprintf("%d %sries", n, stem)
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -2,8 +2,8 @@ package domain
 
 import "cmp"
 
-// TypeStream is the prefix of every type's stream.
-const TypeStream = "type/"
+// typeStream is the prefix of every type's stream.
+const typeStream = "type/"
 
 // TypeState is what the log says about a message type and its handler.
 type TypeState struct {
@@ -66,7 +66,7 @@ func (t *TypeState) Observe(o *Outcome, startedAt int64, retry Retry, now Time) 
 
 // Record puts a fact on the type's stream. queue is where it was noticed, if anywhere.
 func (t *TypeState) Record(queue string, fact Fact) Change {
-	return Change{Stream: TypeStream + t.Name, Version: t.StreamVersion + 1, Queue: queue, Fact: fact}
+	return Change{Stream: typeStream + t.Name, Version: t.StreamVersion + 1, Queue: queue, Fact: fact}
 }
 
 // TypeFact is a fact on a type's stream.

@@ -25,17 +25,17 @@ func Bodies(r sqldb.Reader, ids ...domain.BodyID) (map[domain.BodyID][]byte, err
 	})
 }
 
-func addBodies(rows *sqldb.Rows, e *domain.Event) {
-	carrier, carries := e.Fact.(domain.Carrier)
-	if !carries {
-		return
-	}
+func (g *Group[V]) addBodies(position int64, carrier domain.Carrier) {
 	for slot, body := range carrier.Bodies() {
-		if !body.IsZero() {
-			rows.Add(int64(domain.BodyAt(e.Position, domain.Slot(slot))), notNil(body.Bytes))
+		if id := domain.BodyAt(position, domain.Slot(slot)); !body.IsZero() {
+			g.stored[id] = notNil(body.Bytes)
+			g.bodies.Add(int64(id), g.stored[id])
 		}
 	}
 }
+
+// Body returns a body that this group has stored, or nil. It belongs to the command that brought it.
+func (g *Group[V]) Body(id domain.BodyID) []byte { return g.stored[id] }
 
 func notNil(data []byte) []byte {
 	if data == nil {

@@ -42,10 +42,10 @@ func (s *Store) CatchUp(ctx context.Context, c Consumer, through int64, reached 
 	turn := make(chan struct{})
 	close(turn)
 	for after := int64(0); after < through && ctx.Err() == nil; after += Stretch {
-		end, own, next := min(after+Stretch, through), turn, make(chan struct{})
+		page, own, next := Page{after, min(after+Stretch, through)}, turn, make(chan struct{})
 		turn = next
 		pages.Go(func() error {
-			write, err := s.preparePage(ctx, c, after, end)
+			write, err := c.Prepare(s.Reader(ctx), page)
 			if err != nil {
 				return err
 			}
@@ -54,10 +54,10 @@ func (s *Store) CatchUp(ctx context.Context, c Consumer, through int64, reached 
 			case <-ctx.Done():
 				return ctx.Err()
 			}
-			if err := s.commitPage(ctx, c.Name, after, end, write); err != nil {
+			if err := s.commitPage(ctx, c.Name, page, write); err != nil {
 				return err
 			}
-			reached(end)
+			reached(page.Through)
 			close(next)
 			return nil
 		})
@@ -69,25 +69,11 @@ func (s *Store) CatchUp(ctx context.Context, c Consumer, through int64, reached 
 	return nil
 }
 
-func (s *Store) preparePage(ctx context.Context, c Consumer, after, through int64) (write func(sqldb.Tx) error, err error) {
-	r := s.Reader(ctx)
-	where := sqldb.In(sqldb.NewWhere(r).And("position > ? AND position <= ?", after, through), "type", c.Types)
-	page, err := sqldb.Select(r, scanMention, "SELECT position, type, queue, message, data FROM events"+where.String()+"ORDER BY position", where.Args...)
-	if err != nil || len(page) == 0 {
-		return func(sqldb.Tx) error { return nil }, err
-	}
-	return c.Prepare(ctx, page)
-}
-
-func scanMention(row sqldb.Row) (m Mention, err error) {
-	err = row.Scan(&m.Position, &m.Type, &m.Queue, &m.Message, &m.Data)
-	return m, err
-}
-
-// commitPage writes a page's effects together with its checkpoint.
-func (s *Store) commitPage(ctx context.Context, name string, after, through int64, write func(sqldb.Tx) error) error {
-	return s.Write(ctx, func(tx sqldb.Tx) error {
-		moved, err := sqldb.First(tx, sqldb.Value[int64], "UPDATE checkpoints SET position = $1 WHERE name = $2 AND position = $3 RETURNING 1", through, name, after)
+// commitPage writes a page's effects together with its checkpoint. If a power cut undoes both, the page comes again.
+func (s *Store) commitPage(ctx context.Context, name string, page Page, write func(sqldb.Tx) error) error {
+	return s.WriteUnsynced(ctx, func(tx sqldb.Tx) error {
+		moved, err := sqldb.First(tx, sqldb.Value[int64], "UPDATE checkpoints SET position = $1 WHERE name = $2 AND position = $3 RETURNING 1",
+			page.Through, name, page.After)
 		if err != nil || moved == 0 {
 			// Another node was faster, or the view is being rebuilt.
 			return err

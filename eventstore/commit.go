@@ -27,7 +27,7 @@ var (
 
 // commitGroup commits a group and answers its callers. It reports whether all went well,
 // refusals aside.
-func (w *Writer[V]) commitGroup(group []*request[V]) bool {
+func (w *Writer[V]) commitGroup(group *lineup[V]) bool {
 	wasAway := w.Away()
 	wrote, err := w.attempt(group)
 	if errors.Is(err, sqldb.ErrOutage) && !w.Away() {
@@ -39,7 +39,7 @@ func (w *Writer[V]) commitGroup(group []*request[V]) bool {
 		if wrote || !wasAway {
 			w.noteOutage(nil)
 		}
-		for _, r := range group {
+		for _, r := range group.requests {
 			r.finish(r.refusal)
 		}
 		if w.Away() {
@@ -50,29 +50,32 @@ func (w *Writer[V]) commitGroup(group []*request[V]) bool {
 		w.noteOutage(err)
 		err = ErrUnavailable
 	case errors.Is(err, ErrCommitUnknown):
-	case len(group) > 1:
+	case len(group.requests) > 1:
 		// One command spoiled the group. Apart, it fails alone.
 		allWell := true
-		for i := range group {
-			allWell = w.commitGroup(group[i:i+1]) && allWell
+		for _, r := range group.requests {
+			alone := &lineup[V]{}
+			alone.add(r)
+			allWell = w.commitGroup(alone) && allWell
 		}
 		return allWell
 	case domain.AsRefusal(err) == nil:
 		w.store.logger.Error("a command could not be committed", "error", err)
 	}
-	for _, r := range group {
+	for _, r := range group.requests {
 		r.finish(err)
 	}
 	return false
 }
 
 // attempt runs a group in one transaction.
-func (w *Writer[V]) attempt(all []*request[V]) (wrote bool, err error) {
+func (w *Writer[V]) attempt(all *lineup[V]) (wrote bool, err error) {
 	defer recoverInto(&err)
 	began := time.Now()
 	letCallersGo := w.stall.arm(func() { w.noteOutage(errStalled) })
 	defer w.stall.disarm()
-	defer time.AfterFunc(w.allowance(all), letCallersGo).Stop()
+	alarm := time.AfterFunc(w.allowance(all), letCallersGo)
+	defer alarm.Stop()
 	ctx, cancel := context.WithTimeout(context.Background(), groupTimeout)
 	defer cancel()
 	giveUp := time.AfterFunc(w.store.stallLimit(), cancel)
@@ -81,19 +84,23 @@ func (w *Writer[V]) attempt(all []*request[V]) (wrote bool, err error) {
 		return false, err
 	}
 	defer tx.Rollback()
-	group := advance(all, deciding)
+	w.lockedAt.Store(time.Now().UnixNano())
+	w.complete(all)
+	alarm.Reset(w.allowance(all) - time.Since(began))
+	group := advance(all.requests, deciding)
 	defer func() {
 		if err != nil && !errors.Is(err, ErrCommitUnknown) {
 			advance(group, waiting)
 		}
 	}()
 
-	stale := w.known == nil || !bytes.Equal(w.known, head.Hash)
+	known := w.known
 	w.known = nil
-	g := &Group[V]{View: w.view, Tx: tx, Now: head.Now, head: head, events: eventsTable.Rows(), bodies: bodiesTable.Rows()}
+	g := &Group[V]{View: w.view, Tx: tx, Now: head.Now, head: head, events: eventsTable.Inserts(), bodies: bodiesTable.Inserts()}
+	g.stored = map[domain.BodyID][]byte{}
 	observer := w.currentObserver()
 	g.keep = observer != nil
-	if err := g.decideAll(group, stale); err != nil {
+	if err := g.decideAll(group, known); err != nil {
 		return false, err
 	}
 	if wrote = g.head.Position > head.Position; wrote {
@@ -111,13 +118,17 @@ func (w *Writer[V]) attempt(all []*request[V]) (wrote bool, err error) {
 		}
 		defer signal(w.appended)
 	}
-	w.known = notNil(g.head.Hash)
+	w.known = new(g.head)
 	w.store.announce(g.head.Position)
 	return wrote, nil
 }
 
-func (g *Group[V]) decideAll(group []*request[V], stale bool) (err error) {
-	if err := g.View.Begin(g.Tx, stale); err != nil {
+func (g *Group[V]) decideAll(group []*request[V], known *Head) error {
+	missed, err := missedSince(g.Tx, known, g.head)
+	if err != nil {
+		return err
+	}
+	if err := g.View.Begin(g.Tx, missed); err != nil {
 		return err
 	}
 	for _, r := range group {

@@ -15,21 +15,19 @@ import (
 
 var errNotPublishable = errors.New("events enter the log only through commands")
 
-// Mention is what a consumer is told of an event. It reads what else it needs.
-type Mention struct {
-	Position int64
-	Type     string
-	Queue    string
-	Message  int64
-	Data     []byte
+// Page is the positions after one, through another.
+type Page struct{ After, Through int64 }
+
+// Of selects the page's events of some types.
+func (p Page) Of(r sqldb.Reader, types ...string) *sqldb.Where {
+	where := sqldb.NewWhere(r).And("position > ? AND position <= ?", p.After, p.Through)
+	return sqldb.In(where, "type", types)
 }
 
 // Consumer is a view that trails the log.
 type Consumer struct {
 	// Name names its checkpoint.
 	Name string
-	// Types are the events that it cares about.
-	Types []string
 	// Tables hold the view, and nothing else.
 	Tables []string
 	// Clear empties the Tables, if there is a faster way than to delete their rows.
@@ -37,7 +35,7 @@ type Consumer struct {
 	// Prepare does the reading and computing for a page of events, and returns the writes,
 	// which are committed together with the checkpoint. It must not call the network, and
 	// must not count on earlier pages being written: a rebuild prepares several at once.
-	Prepare func(ctx context.Context, page []Mention) (write func(sqldb.Tx) error, err error)
+	Prepare func(r sqldb.Reader, page Page) (write func(sqldb.Tx) error, err error)
 }
 
 // Checkpoints returns how far each consumer has come.
@@ -86,13 +84,13 @@ func (s *Store) takePage(consumer Consumer, msg *message.Message) (err error) {
 		}
 	}()
 	defer recoverInto(&err)
-	var page span
+	var page Page
 	if err := json.Unmarshal(msg.Payload, &page); err != nil {
 		return err
 	}
-	write, err := s.preparePage(ctx, consumer, page.After, page.Through)
+	write, err := consumer.Prepare(s.Reader(ctx), page)
 	if err != nil {
 		return err
 	}
-	return s.commitPage(ctx, consumer.Name, page.After, page.Through, write)
+	return s.commitPage(ctx, consumer.Name, page, write)
 }

@@ -46,10 +46,11 @@ func TestEachEventTakesEffectOnceThroughFailuresRivalsAndRestarts(t *testing.T) 
 			return nil
 		}))
 		var writes atomic.Int64
-		consumer := eventstore.Consumer{Name: "seen", Types: []string{"queue.paused"}}
-		consumer.Prepare = func(_ context.Context, page []eventstore.Mention) (func(sqldb.Tx) error, error) {
+		consumer := eventstore.Consumer{Name: "seen"}
+		consumer.Prepare = func(r sqldb.Reader, page eventstore.Page) (func(sqldb.Tx) error, error) {
+			events, err := eventstore.Records(r, page.Of(r, "queue.paused"), int(page.Through-page.After))
 			return func(tx sqldb.Tx) error {
-				for _, event := range page {
+				for _, event := range events {
 					tx.Exec("INSERT INTO seen VALUES ($1)", event.Position)
 				}
 				switch writes.Add(1) {
@@ -59,10 +60,10 @@ func TestEachEventTakesEffectOnceThroughFailuresRivalsAndRestarts(t *testing.T) 
 					panic("nor this")
 				}
 				return nil
-			}, nil
+			}, err
 		}
 		// That is more than one page.
-		const backlog = 2100
+		const backlog = 4200
 		require.NoError(t, f.write(slices.Repeat([]string{""}, backlog)...))
 		stop, stopRival := f.trail(consumer), f.trail(consumer)
 		f.awaitCheckpoint("seen", backlog)
@@ -83,7 +84,7 @@ func TestEachEventTakesEffectOnceThroughFailuresRivalsAndRestarts(t *testing.T) 
 func TestACheckpointPassesEventsThatItsConsumerDoesNotCareAbout(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, location string) {
 		f := open(t, location)
-		f.trail(eventstore.Consumer{Name: "idle", Types: []string{"message.queued"}, Prepare: func(context.Context, []eventstore.Mention) (func(sqldb.Tx) error, error) {
+		f.trail(eventstore.Consumer{Name: "idle", Prepare: func(sqldb.Reader, eventstore.Page) (func(sqldb.Tx) error, error) {
 			return func(sqldb.Tx) error { return nil }, nil
 		}})
 		require.NoError(t, f.write("a", "b", "c"))

@@ -12,13 +12,15 @@ import (
 // View is the inline views: what decisions read, updated in the transaction that appends.
 // Only the writer's goroutine uses it.
 type View interface {
-	// Begin starts a group. What the view has kept from earlier groups is still true
-	// unless stale is set.
-	Begin(tx sqldb.Tx, stale bool) error
+	// Begin starts a group. What the view has kept from earlier groups is still true,
+	// but for what it has missed.
+	Begin(tx sqldb.Tx, missed Missed) error
 	// Load reads, in bulk, what the group's commands said that they need.
 	Load() error
 	// Apply folds an event in, so that the group's later decisions see it.
 	Apply(e *domain.Event) error
+	// WriteAhead may write some of the changes so far, which keeps the database busy during a large group.
+	WriteAhead() error
 	// Flush writes what the group changed.
 	Flush() error
 }
@@ -56,19 +58,24 @@ func (d Decision[V]) Decide(g *Group[V]) error { return d(g) }
 // Group is the commands that share one transaction.
 type Group[V View] struct {
 	View V
-	// Tx is for the few things that are kept beside the log. Queries on it do not
-	// see the group's own events.
+	// Tx is for the few things that are kept beside the log. Queries on it may
+	// or may not see the group's own events and bodies.
 	Tx sqldb.Tx
 	// Now is the time of all of the group's events.
 	Now domain.Time
 
 	head           Head
 	events, bodies *sqldb.Rows
-	err            error
+	// stored are the bodies of the group's events.
+	stored map[domain.BodyID][]byte
+	err    error
 	// kept has the group's events, if keep is set.
 	keep bool
 	kept []*domain.Event
 }
+
+// writtenAhead is how many events go to the database while the rest of their group is still being decided.
+const writtenAhead = 128
 
 // Next returns the position that the next event will have.
 func (g *Group[V]) Next() int64 { return g.head.Position + 1 }
@@ -88,12 +95,17 @@ func (g *Group[V]) Append(actor domain.Actor, change domain.Change) {
 	}
 	record.Hash = Chain(g.head.Hash, record.Leaf())
 	record.addTo(g.events)
-	addBodies(g.bodies, e)
+	if carrier, carries := e.Fact.(domain.Carrier); carries {
+		g.addBodies(e.Position, carrier)
+	}
 	g.head.Position, g.head.Hash = e.Position, record.Hash
 	if g.keep {
 		g.kept = append(g.kept, e)
 	}
-	g.err = g.View.Apply(e)
+	if g.err = g.View.Apply(e); g.err == nil && g.events.Len() == writtenAhead {
+		g.Tx.Write(g.events, g.bodies)
+		g.err = g.View.WriteAhead()
+	}
 }
 
 // decide runs one command, and returns its refusal if it has one. Any other error spoils the group.
@@ -110,8 +122,7 @@ func (g *Group[V]) decide(c Command[V]) (refusal, err error) {
 }
 
 func (g *Group[V]) flush() error {
-	g.Tx.Insert(g.events)
-	g.Tx.Insert(g.bodies)
+	g.Tx.Write(g.events, g.bodies)
 	g.Tx.Exec("UPDATE log_head SET position = $1, hash = $2, time = $3 WHERE one = 1", g.head.Position, g.head.Hash, int64(g.Now))
 	return g.View.Flush()
 }

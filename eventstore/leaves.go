@@ -61,11 +61,11 @@ func (g *Group[V]) Purge(actor domain.Actor, queue *domain.QueueState, fact *dom
 }
 
 func insertLeaves(tx sqldb.Tx, leaves []Leaves) {
-	rows := leavesTable.Rows()
+	rows := leavesTable.Inserts()
 	for _, l := range leaves {
 		rows.Add(l.First, l.Purge, notNil(l.Bytes))
 	}
-	tx.Insert(rows)
+	tx.Write(rows)
 }
 
 // bodySlots lists where the record can have bodies, also if its data cannot be decoded.

@@ -19,10 +19,11 @@ func TestMain(m *testing.M) { os.Exit(storetest.Main(m)) }
 // tally is a view that counts the groups that were flushed, and keeps no table.
 type tally struct{ flushes int }
 
-func (*tally) Begin(sqldb.Tx, bool) error { return nil }
-func (*tally) Load() error                { return nil }
-func (*tally) Apply(*domain.Event) error  { return nil }
-func (v *tally) Flush() error             { v.flushes++; return nil }
+func (*tally) WriteAhead() error                       { return nil }
+func (*tally) Begin(sqldb.Tx, eventstore.Missed) error { return nil }
+func (*tally) Load() error                             { return nil }
+func (*tally) Apply(*domain.Event) error               { return nil }
+func (v *tally) Flush() error                          { v.flushes++; return nil }
 
 type group = eventstore.Group[*tally]
 
@@ -65,7 +66,7 @@ func (f *fixture) write(reasons ...string) error {
 func (f *fixture) log() []*eventstore.Record {
 	f.t.Helper()
 	r := f.Reader(context.Background())
-	records, err := eventstore.RecordsAfter(r, 0, 1<<20)
+	records, err := eventstore.RecordsBetween(r, 1, 1<<20)
 	require.NoError(f.t, err)
 	previous := &eventstore.Record{}
 	for _, record := range records {

@@ -46,7 +46,7 @@ const loadAtOnce = 4 << 20
 // NewLoader gives the store another's identity and head.
 func NewLoader(tx sqldb.Tx, storeID string, head Head) *Loader {
 	tx.Exec("UPDATE log_head SET store_id = $1, position = $2, hash = $3, time = $4 WHERE one = 1", storeID, head.Position, notNil(head.Hash), int64(head.Now))
-	return &Loader{tx: tx, events: eventsTable.Rows(), bodies: bodiesTable.Rows()}
+	return &Loader{tx: tx, events: eventsTable.Inserts(), bodies: bodiesTable.Inserts()}
 }
 
 // AddRecord adds an event.
@@ -78,8 +78,7 @@ func (l *Loader) hold(size int) error {
 
 // Flush writes what has been added.
 func (l *Loader) Flush() error {
-	l.tx.Insert(l.events)
-	l.tx.Insert(l.bodies)
-	l.events, l.bodies, l.held = eventsTable.Rows(), bodiesTable.Rows(), 0
+	l.tx.Write(l.events, l.bodies)
+	l.events, l.bodies, l.held = eventsTable.Inserts(), bodiesTable.Inserts(), 0
 	return sqldb.Send(l.tx)
 }

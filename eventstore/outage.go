@@ -22,15 +22,12 @@ var errStalled = errors.New("a write is not getting through")
 func (s *Store) stallLimit() time.Duration { return max(s.Patience()+2*time.Second, 5*time.Second) }
 
 // allowance is how long a group's callers, and those behind them, wait before they are sent away.
-func (w *Writer[V]) allowance(group []*request[V]) time.Duration {
-	limit, size := w.store.stallLimit(), 0
+func (w *Writer[V]) allowance(group *lineup[V]) time.Duration {
+	limit := w.store.stallLimit()
 	if w.Away() {
 		limit = time.Second
 	}
-	for _, r := range group {
-		size += sizeOf(r.command)
-	}
-	return limit + time.Duration(size/slowestWrite)*time.Second
+	return limit + time.Duration(group.bytes/slowestWrite)*time.Second
 }
 
 // noteOutage takes the cause of an outage, or nil for its end.

@@ -156,7 +156,7 @@ func TestTheOpenTransactionOfALostNodeIsEnded(t *testing.T) {
 	t.Parallel()
 	location := storetest.Postgres(t)
 	lost, other, conn := open(t, location), open(t, location), connect(t, location)
-	_, err := conn.Exec(t.Context(), "INSERT INTO nodes (name, started_at, expires_at) VALUES ($1, 1, "+sqldb.Postgres.Clock()+")", lost.Process())
+	_, err := conn.Exec(t.Context(), "INSERT INTO nodes (name, started_at, renewed_at, expires_at, profile) VALUES ($1, 1, 1, "+sqldb.Postgres.Clock()+", '')", lost.Process())
 	require.NoError(t, err)
 	leave, err := other.NewNode(time.Second).Join(t.Context(), eventstore.Profile{})
 	require.NoError(t, err)

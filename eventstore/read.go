@@ -1,8 +1,6 @@
 package eventstore
 
 import (
-	"fmt"
-
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore/sqldb"
 )
@@ -11,11 +9,6 @@ import (
 func Records(r sqldb.Reader, where *sqldb.Where, limit int) ([]*Record, error) {
 	query := "SELECT " + eventsTable.Columns + " FROM events" + where.String() + "ORDER BY position LIMIT " + where.Arg(limit)
 	return sqldb.Select(r, scanRecord, query, where.Args...)
-}
-
-// RecordsAfter returns the next events of the log.
-func RecordsAfter(r sqldb.Reader, position int64, limit int) ([]*Record, error) {
-	return Records(r, sqldb.NewWhere(r).And("position > ?", position), limit)
 }
 
 // RecordsBetween returns the events from one position and before another.
@@ -31,18 +24,6 @@ func RecordsAt(r sqldb.Reader, positions ...int64) (map[int64]*Record, error) {
 		found[record.Position] = record
 	}
 	return found, err
-}
-
-// EventAt returns the event at a position.
-func EventAt(r sqldb.Reader, position int64) (*domain.Event, error) {
-	records, err := RecordsAt(r, position)
-	if err != nil {
-		return nil, err
-	}
-	if records[position] == nil {
-		return nil, fmt.Errorf("the log has no event at position %d", position)
-	}
-	return records[position].Decode()
 }
 
 // OfMessages selects the events that belong to some messages.

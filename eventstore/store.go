@@ -12,7 +12,6 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -41,9 +40,9 @@ type Store struct {
 	self         atomic.Pointer[Node]
 	pollInterval time.Duration
 
-	mu      sync.Mutex
-	seen    int64
-	changed chan struct{}
+	// seen is where the log ended when this process last looked.
+	seen             atomic.Int64
+	changed, hurried bell
 }
 
 // Open opens a store, and unless it is read-only creates or migrates it.
@@ -58,14 +57,16 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 		return nil, err
 	}
 	db.Logger = cmp.Or(options.Logger, db.Logger)
-	s := &Store{DB: db, logger: db.Logger, pollInterval: pollInterval, changed: make(chan struct{})}
+	s := &Store{DB: db, logger: db.Logger, pollInterval: pollInterval}
 	err = s.bringUpToDate(ctx, options)
 	if err != nil && !options.ReadOnly && db.Dialect() == sqldb.Postgres {
 		// Another node may have ended this one's migration, and done it itself.
 		err = s.bringUpToDate(ctx, options)
 	}
 	if err == nil {
-		err = db.Reader(ctx).Query(sqldb.Into("SELECT store_id, position FROM log_head", nil, &s.ID, &s.seen))
+		var position int64
+		err = db.Reader(ctx).Query(sqldb.Into("SELECT store_id, position FROM log_head", nil, &s.ID, &position))
+		s.seen.Store(position)
 	}
 	if err != nil {
 		_ = db.Close()
@@ -101,26 +102,15 @@ func readHead(r sqldb.Reader, lock string) (head Head, err error) {
 
 // Changed returns a channel that is closed when the log next grows. Take it before
 // reading, so that no commit falls between the read and the wait.
-func (s *Store) Changed() <-chan struct{} {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.changed
-}
+func (s *Store) Changed() <-chan struct{} { return s.changed.next() }
 
-func (s *Store) lastSeen() int64 {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.seen
-}
+func (s *Store) lastSeen() int64 { return s.seen.Load() }
 
 // announce wakes those who wait if the log ends at a new position, and reports whether it does.
 func (s *Store) announce(position int64) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if position == s.seen {
+	if s.seen.Swap(position) == position {
 		return false
 	}
-	close(s.changed)
-	s.seen, s.changed = position, make(chan struct{})
+	s.changed.ring()
 	return true
 }

@@ -14,27 +14,28 @@ import (
 
 const (
 	// pageSize is the most positions that a consumer commits at once.
-	pageSize = 2048
+	pageSize = 4096
 	// idlePoll bounds the wait for a commit signal, which says nothing of a checkpoint that was reset.
 	idlePoll = 2 * time.Second
-	// gatherDelay lets a few commits pass, so that a consumer does not double the number of fsyncs.
-	gatherDelay = 50 * time.Millisecond
+	// gatherDelay lets commits pass, so that the consumers of a busy log do not double the number of transactions.
+	gatherDelay = 250 * time.Millisecond
 )
 
-// span is the payload of a message from the log: a page, from a checkpoint on. A message for
-// each event would cost more than most views do.
-type span struct{ After, Through int64 }
-
 // newSubscriber returns a watermill-sql subscriber that tails the log. Its topic is a checkpoint's name.
+// Each message holds a Page, since one for each event would cost more than most views do.
 func (s *Store) newSubscriber(ctx context.Context, logger watermill.LoggerAdapter) (*wmsql.Subscriber, error) {
+	backoff := &commitBackoff{ctx: ctx, store: s, changed: s.Changed(), hurried: s.hurried.next()}
 	return wmsql.NewSubscriber(s.Pool(), wmsql.SubscriberConfig{
-		SchemaAdapter:  logSchema{},
+		SchemaAdapter:  logSchema{backoff},
 		OffsetsAdapter: checkpointOffsets{},
-		BackoffManager: &commitBackoff{ctx: ctx, store: s, changed: s.Changed()},
+		BackoffManager: backoff,
 	}, logger)
 }
 
-type logSchema struct{}
+// Hurry has this node's consumers take what is in the log now, for someone who waits for them.
+func (s *Store) Hurry() { s.hurried.ring() }
+
+type logSchema struct{ backoff *commitBackoff }
 
 func (logSchema) InsertQuery(string, message.Messages) (wmsql.Query, error) {
 	return wmsql.Query{}, errNotPublishable
@@ -47,18 +48,19 @@ func (logSchema) SubscribeIsolationLevel() sql.IsolationLevel { return sql.Level
 
 func (logSchema) SelectQuery(checkpoint, group string, offsets wmsql.OffsetsAdapter) wmsql.Query {
 	offset := offsets.NextOffsetQuery(checkpoint, group)
+	// The page is measured from the next event, so that it passes at once over what was purged.
 	return wmsql.Query{Args: offset.Args, Query: `
-		WITH start AS (SELECT (` + offset.Query + `) AS after)
-		SELECT (SELECT after FROM start), max(position) FROM (
-			SELECT position FROM events WHERE position > (SELECT after FROM start) ORDER BY position LIMIT ` + strconv.Itoa(pageSize) + `) AS page
-		HAVING count(*) > 0`}
+		SELECT after, (SELECT max(position) FROM events WHERE position < next + ` + strconv.Itoa(pageSize) + `) FROM (
+			SELECT start.position AS after, (SELECT min(position) FROM events WHERE position > start.position) AS next FROM (` + offset.Query + `) AS start
+		) AS page WHERE next IS NOT NULL`}
 }
 
-func (logSchema) UnmarshalMessage(row wmsql.Scanner) (r wmsql.Row, err error) {
-	var page span
+func (l logSchema) UnmarshalMessage(row wmsql.Scanner) (r wmsql.Row, err error) {
+	var page Page
 	if err = row.Scan(&page.After, &page.Through); err == nil {
 		r.Payload, err = json.Marshal(page)
 	}
+	l.backoff.behind = page.Through-page.After >= pageSize
 	r.Offset, r.Msg = page.Through, message.NewMessage(strconv.FormatInt(page.Through, 10), r.Payload)
 	return r, err
 }
@@ -85,9 +87,11 @@ func (checkpointOffsets) BeforeSubscribingQueries(string, string) []wmsql.Query 
 type commitBackoff struct {
 	ctx   context.Context
 	store *Store
-	// changed was taken before the query that has just ended.
-	changed <-chan struct{}
-	queried time.Time
+	// changed and hurried were taken before the query that has just ended.
+	changed, hurried <-chan struct{}
+	queried          time.Time
+	// behind is set if that found a full page.
+	behind bool
 }
 
 func (b *commitBackoff) HandleError(logger watermill.LoggerAdapter, noMessage bool, err error) time.Duration {
@@ -102,7 +106,9 @@ func (b *commitBackoff) HandleError(logger watermill.LoggerAdapter, noMessage bo
 		case <-b.ctx.Done():
 		}
 	}
-	Sleep(b.ctx, gatherDelay-time.Since(b.queried))
-	b.changed, b.queried = b.store.Changed(), time.Now()
+	if !b.behind {
+		await(b.ctx, b.hurried, time.After(gatherDelay-time.Since(b.queried)))
+	}
+	b.changed, b.hurried, b.queried, b.behind = b.store.Changed(), b.store.hurried.next(), time.Now(), false
 	return 0
 }

@@ -2,6 +2,7 @@ package eventstore
 
 import (
 	"context"
+	"sync"
 	"time"
 )
 
@@ -22,6 +23,31 @@ func signal(to chan<- struct{}) {
 	select {
 	case to <- struct{}{}:
 	default:
+	}
+}
+
+// bell wakes all who wait for it.
+type bell struct {
+	mu      sync.Mutex
+	waiting chan struct{}
+}
+
+// next returns a channel that the next ring closes.
+func (b *bell) next() <-chan struct{} {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.waiting == nil {
+		b.waiting = make(chan struct{})
+	}
+	return b.waiting
+}
+
+func (b *bell) ring() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.waiting != nil {
+		close(b.waiting)
+		b.waiting = nil
 	}
 }
 

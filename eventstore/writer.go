@@ -11,13 +11,8 @@ import (
 	"github.com/waybill/waybill/eventstore/sqldb"
 )
 
-const (
-	// A group is closed at so many commands or bytes, which bounds its memory and its latency.
-	groupCommands = 4096
-	groupBytes    = 4 << 20
-	// troubleDelay is the wait before the rider is tried again after a failure.
-	troubleDelay = 500 * time.Millisecond
-)
+// troubleDelay is the wait before the rider is tried again after a failure.
+const troubleDelay = 500 * time.Millisecond
 
 // ErrClosed refuses a command that comes after the writer has stopped.
 var ErrClosed = domain.Refuse(domain.Unavailable, "shutting_down", "the server is shutting down; nothing was changed, so try again shortly")
@@ -43,8 +38,10 @@ type Writer[V View] struct {
 	riderMu sync.Mutex
 	rider   Command[V]
 
-	// known is the hash up to which the view is current, or nil.
-	known []byte
+	// known is the head up to which the view is current, or nil.
+	known *Head
+	// lockedAt is when the writer last had the log, in Unix nanoseconds.
+	lockedAt atomic.Int64
 	// away is set while the database is not available.
 	away  atomic.Bool
 	stall stall
@@ -155,6 +152,12 @@ func (w *Writer[V]) Ride(rider Command[V]) {
 	w.Nudge()
 }
 
+func (w *Writer[V]) currentRider() Command[V] {
+	w.riderMu.Lock()
+	defer w.riderMu.Unlock()
+	return w.rider
+}
+
 // Away reports whether the latest attempt to write found the database unavailable.
 func (w *Writer[V]) Away() bool { return w.away.Load() }
 
@@ -176,45 +179,19 @@ func (w *Writer[V]) Close() {
 func (w *Writer[V]) run() {
 	var again <-chan time.Time
 	for {
-		var group []*request[V]
+		next := &lineup[V]{open: true}
 		select {
 		case first, open := <-w.requests:
 			if !open {
 				return
 			}
-			group = w.gather(first)
+			next.add(first)
+			w.gather(next)
 		case <-w.nudged:
 		case <-again:
 		}
-		w.riderMu.Lock()
-		if w.rider != nil {
-			group = append(group, &request[V]{command: w.rider})
-		}
-		w.riderMu.Unlock()
-		if again = nil; (len(group) > 0 || w.Away()) && !w.commitGroup(group) {
+		if again = nil; (len(next.requests) > 0 || w.currentRider() != nil || w.Away()) && !w.commitGroup(next) {
 			again = time.After(troubleDelay)
 		}
 	}
-}
-
-// gather takes the commands that are waiting now. There is no timer: under load, a
-// group forms while the one before it is being committed.
-func (w *Writer[V]) gather(first *request[V]) []*request[V] {
-	select {
-	case <-w.nudged:
-	default:
-	}
-	group, size := []*request[V]{first}, sizeOf(first.command)
-	for len(group) < groupCommands && size < groupBytes && len(w.requests) > 0 {
-		next := <-w.requests
-		group, size = append(group, next), size+sizeOf(next.command)
-	}
-	return group
-}
-
-func sizeOf[V View](command Command[V]) int {
-	if sized, ok := command.(Sized); ok {
-		return sized.Size()
-	}
-	return 0
 }

@@ -84,6 +84,30 @@ func TestACommandThatSpoilsItsGroupFailsAloneAndLeavesNothing(t *testing.T) {
 	})
 }
 
+func TestACommandThatComesDuringTheWaitForTheLockJoinsTheGroup(t *testing.T) {
+	t.Parallel()
+	location := storetest.Postgres(t)
+	f, other := open(t, location), connect(t, location)
+	f.SetPatience(time.Minute)
+	_, err := other.Exec(t.Context(), "BEGIN; SELECT 1 FROM log_head FOR UPDATE")
+	require.NoError(t, err)
+
+	var writing sync.WaitGroup
+	writing.Go(func() { assert.NoError(t, f.write("early")) })
+	eventually(t, "the writer waits for the lock", func() (waits bool) {
+		const query = "SELECT count(*) > 0 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid))"
+		require.NoError(t, other.QueryRow(t.Context(), query).Scan(&waits))
+		return waits
+	})
+	writing.Go(func() { assert.NoError(t, f.write("late")) })
+	eventually(t, "the late command is in line", func() bool { return f.writer.Waiting() == 1 })
+	_, err = other.Exec(t.Context(), "COMMIT")
+	require.NoError(t, err)
+	writing.Wait()
+	require.Equal(t, []string{"early", "late"}, f.reasons())
+	require.Equal(t, 1, f.view.flushes)
+}
+
 func TestWritersOnOneDatabaseMakeOneChain(t *testing.T) {
 	t.Parallel()
 	location := storetest.Postgres(t)

@@ -65,8 +65,8 @@ func (c *connection) interval() time.Duration {
 
 // attempt sends a delivery once, outside any transaction. An error means that it was
 // not attempted, or was cut off by a shutdown.
-func (c *connection) attempt(ctx context.Context, d *domain.Delivery) (*domain.Reply, error) {
-	request, err := c.hub.request(c.hub.Store.Reader(ctx), d, c.endpoint.EndpointSettings)
+func (c *connection) attempt(ctx context.Context, d *domain.Delivery, o *occurrence) (*domain.Reply, error) {
+	request, err := c.hub.request(c.hub.Store.Reader(ctx), d, o, c.endpoint.EndpointSettings)
 	if errors.Is(err, sqldb.ErrOutage) || err != nil && ctx.Err() != nil {
 		return nil, err
 	} else if err != nil {
@@ -97,11 +97,12 @@ func (c *connection) send(ctx context.Context, request transport.Request) *domai
 	return replyOf(c.client.Send(ctx, request))
 }
 
-// request builds a delivery's request, the same bytes each time.
-func (h *Hub) request(r sqldb.Reader, d *domain.Delivery, settings domain.EndpointSettings) (transport.Request, error) {
-	o, err := readOccurrence(r, d, settings.MaxContent)
-	if err != nil {
-		return transport.Request{}, err
+// request builds a delivery's request, the same bytes each time. It reads the occurrence if that is nil.
+func (h *Hub) request(r sqldb.Reader, d *domain.Delivery, o *occurrence, settings domain.EndpointSettings) (_ transport.Request, err error) {
+	if o == nil {
+		if o, err = readOccurrence(r, d, settings.MaxContent); err != nil {
+			return transport.Request{}, err
+		}
 	}
 	e, err := h.cloudEvent(o)
 	if err != nil {

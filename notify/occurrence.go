@@ -3,6 +3,8 @@ package notify
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore"
@@ -24,10 +26,18 @@ type occurrence struct {
 	infolog string
 }
 
-// readOccurrence reads the event at a position, with what it refers to.
+// readOccurrence reads the event that a delivery tells of, with what it refers to.
 func readOccurrence(r sqldb.Reader, d *domain.Delivery, maxContent int) (*occurrence, error) {
 	if d.Message != 0 {
-		return readOutcome(r, d, maxContent)
+		log, err := projections.MessageLog(r, d.Message)
+		if err != nil {
+			return nil, err
+		}
+		o, err := outcomeIn(log, d)
+		if err != nil {
+			return nil, err
+		}
+		return o, readBodies(r, maxContent, o)
 	}
 	records, err := eventstore.RecordsAt(r, d.ID.Position)
 	if err != nil {
@@ -50,46 +60,69 @@ func readOccurrence(r sqldb.Reader, d *domain.Delivery, maxContent int) (*occurr
 	return o, nil
 }
 
-// readOutcome folds the message up to the outcome, so that a later edit changes no payload.
-func readOutcome(r sqldb.Reader, d *domain.Delivery, maxContent int) (*occurrence, error) {
-	log, err := projections.MessageLog(r, d.Message)
-	if err != nil {
-		return nil, err
+// readOutcomes is readOccurrence for many deliveries in two queries. It leaves out those
+// that are not about a message, and whatever gives an error, which then shows when it is read alone.
+func readOutcomes(r sqldb.Reader, deliveries []*domain.Delivery, maxContent int) map[domain.DeliveryID]*occurrence {
+	seqs := make([]int64, len(deliveries))
+	for i, d := range deliveries {
+		seqs[i] = d.Message
 	}
-	for _, entry := range log {
-		if entry.Event == nil {
-			return nil, fmt.Errorf("the event at position %d cannot be decoded", entry.Record.Position)
+	logs, err := projections.MessageLogs(r, seqs...)
+	outcomes := make(map[domain.DeliveryID]*occurrence, len(deliveries))
+	for _, d := range deliveries {
+		if o, err := outcomeIn(logs[d.Message], d); err == nil {
+			outcomes[d.ID] = o
 		}
-		if entry.Event.Position == d.ID.Position {
-			o := &occurrence{event: entry.Event, hash: entry.Record.Hash, message: &entry.Message}
-			return o, o.readBodies(r, maxContent)
+	}
+	if err != nil || readBodies(r, maxContent, slices.Collect(maps.Values(outcomes))...) != nil {
+		return nil
+	}
+	return outcomes
+}
+
+// outcomeIn takes the message as the outcome left it, so that a later edit changes no payload.
+func outcomeIn(log []projections.LogEntry, d *domain.Delivery) (*occurrence, error) {
+	for i := range log {
+		if entry := &log[i]; entry.Event == nil {
+			return nil, fmt.Errorf("the event at position %d cannot be decoded", entry.Record.Position)
+		} else if entry.Event.Position == d.ID.Position {
+			return &occurrence{event: entry.Event, hash: entry.Record.Hash, message: &entry.Message}, nil
 		}
 	}
 	return nil, errors.New("the message's log does not have the outcome")
 }
 
-func (o *occurrence) readBodies(r sqldb.Reader, maxContent int) error {
-	var contentID, infologID, errorID domain.BodyID
+// bodies names what an outcome's payload shows. What it does not is zero.
+func (o *occurrence) bodies(maxContent int) (contentID, infologID, errorID domain.BodyID) {
 	if o.message.Content.Size <= maxContent {
 		contentID = o.message.Content.Body
 	}
-	switch fact := o.event.Fact.(type) {
-	case domain.AttemptFact:
+	if fact, is := o.event.Fact.(domain.AttemptFact); is {
 		attempt := fact.Attempted()
 		infologID, errorID = attempt.Infolog.At(o.event.Position, domain.InfologSlot), attempt.Error.At(o.event.Position, domain.ErrorSlot)
-	case *domain.MessageCanceled:
-		o.infolog = fact.Reason
 	}
-	bodies, err := eventstore.Bodies(r, contentID, infologID, errorID)
-	if err != nil {
-		return err
+	return contentID, infologID, errorID
+}
+
+func readBodies(r sqldb.Reader, maxContent int, outcomes ...*occurrence) error {
+	var ids []domain.BodyID
+	for _, o := range outcomes {
+		contentID, infologID, errorID := o.bodies(maxContent)
+		ids = append(ids, contentID, infologID, errorID)
 	}
-	o.infolog += domain.Explanation(string(bodies[infologID]), string(bodies[errorID]))
-	body, found := bodies[contentID]
-	if text, isText := content.AsText(body, o.message.Content.Type); found && isText {
-		o.content = text
-	} else {
-		o.omitted = true
+	bodies, err := eventstore.Bodies(r, ids...)
+	for _, o := range outcomes {
+		contentID, infologID, errorID := o.bodies(maxContent)
+		if canceled, is := o.event.Fact.(*domain.MessageCanceled); is {
+			o.infolog = canceled.Reason
+		}
+		o.infolog += domain.Explanation(string(bodies[infologID]), string(bodies[errorID]))
+		body, found := bodies[contentID]
+		if text, isText := content.AsText(body, o.message.Content.Type); found && isText {
+			o.content = text
+		} else {
+			o.omitted = true
+		}
 	}
-	return nil
+	return err
 }

@@ -2,6 +2,7 @@ package notify
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -35,6 +36,12 @@ type sender struct {
 	done       chan finished
 }
 
+// A busy sender pauses before it reads, so that one read serves many deliveries: each has to pass those under way.
+const (
+	busyAt          = 32
+	pausePerRequest = 25 * time.Microsecond
+)
+
 type finished struct {
 	id domain.DeliveryID
 	// reply is nil if nothing was recorded.
@@ -55,6 +62,7 @@ func (s *sender) wake() {
 
 func (s *sender) run(stopping, cutOff context.Context) {
 	for stopping.Err() == nil {
+		eventstore.Sleep(stopping, time.Duration(len(s.underWay)/busyAt*busyAt)*pausePerRequest)
 		// What has finished is taken in before the read, so that the read sees its outcome.
 		for len(s.done) > 0 {
 			s.takeIn(<-s.done)
@@ -114,17 +122,19 @@ func (s *sender) start(stopping, cutOff context.Context) (time.Duration, error) 
 		if onDuty, err := s.hub.Node.HasDuty(r, domain.EndpointStream+s.name); !onDuty {
 			return err
 		}
-		// Each delivery under way can be in the list, and so can one of its line that was resent.
-		next, err := projections.NextDeliveries(r, s.name, s.connection.endpoint.Ordered, room+2*len(s.underWay))
-		due, wait = s.choose(next, room, head.Now)
+		due, wait, err = s.next(r, room, head.Now)
 		return err
 	})
 	if err != nil {
 		return 0, err
 	}
+	c := s.connection
+	outcomes := sync.OnceValue(func() map[domain.DeliveryID]*occurrence {
+		return readOutcomes(s.hub.Store.Reader(cutOff), due, c.endpoint.MaxContent)
+	})
 	for _, d := range due {
 		s.underWay[d.ID], s.lastSent = d.Line, time.Now()
-		go func(c *connection) { s.done <- s.deliver(cutOff, c, d, head.Position) }(s.connection)
+		go func() { s.done <- s.deliver(cutOff, c, d, outcomes()[d.ID], head.Position) }()
 	}
 	return wait, nil
 }
@@ -175,15 +185,30 @@ func (s *sender) room(quiet time.Duration) (int, time.Duration) {
 	return room, recheck
 }
 
+// next returns the deliveries that may begin, and how long until others may.
+func (s *sender) next(r sqldb.Reader, room int, now domain.Time) (due []*domain.Delivery, wait time.Duration, _ error) {
+	begun := make([]int64, 0, len(s.underWay))
+	for id := range s.underWay {
+		begun = append(begun, id.Position)
+	}
+	// Seldom, one that was resent stands before a delivery of its line that is under way, and takes a place in the list.
+	for _, limit := range []int{room + 1, room + 1 + len(begun)} {
+		next, err := projections.NextDeliveries(r, s.name, s.connection.endpoint.Ordered, begun, limit)
+		if due, wait = s.choose(next, room, now); err != nil || len(next) < limit || len(due) == room || next[limit-1].DueAt > now {
+			return due, wait, err
+		}
+	}
+	return due, wait, nil
+}
+
 func (s *sender) choose(next []*domain.Delivery, room int, now domain.Time) (due []*domain.Delivery, wait time.Duration) {
 	busy := make(map[string]bool, len(s.underWay))
 	for _, line := range s.underWay {
 		busy[line] = s.connection.endpoint.Ordered
 	}
 	for _, d := range next {
-		_, underWay := s.underWay[d.ID]
 		switch {
-		case underWay || busy[d.Line]:
+		case busy[d.Line]:
 		case d.DueAt > now:
 			return due, d.DueAt.Sub(now)
 		case len(due) == room:
@@ -199,9 +224,9 @@ func (s *sender) choose(next []*domain.Delivery, room int, now domain.Time) (due
 }
 
 // deliver makes one attempt and records it.
-func (s *sender) deliver(ctx context.Context, c *connection, d *domain.Delivery, startedAt int64) finished {
+func (s *sender) deliver(ctx context.Context, c *connection, d *domain.Delivery, o *occurrence, startedAt int64) finished {
 	f := finished{id: d.ID}
-	reply, err := c.attempt(ctx, d)
+	reply, err := c.attempt(ctx, d, o)
 	if err == nil {
 		if f.stop = reply.Gone() || reply.Throttled() || reply.RetryAfter > 0; f.stop {
 			s.stops.Add(1)

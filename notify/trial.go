@@ -48,7 +48,7 @@ func (h *Hub) deliverNow(ctx context.Context, d *domain.Delivery) error {
 		return err
 	}
 	defer c.close()
-	reply, err := c.attempt(ctx, d)
+	reply, err := c.attempt(ctx, d, nil)
 	if err != nil {
 		return err
 	}
@@ -65,6 +65,6 @@ func (h *Hub) Payload(r sqldb.Reader, view *projections.State, d *domain.Deliver
 	if endpoint, _ := h.Directory.Find(d.ID.Endpoint, view.Endpoints()); endpoint != nil {
 		settings = endpoint.EndpointSettings
 	}
-	request, err := h.request(r, d, settings)
+	request, err := h.request(r, d, nil, settings)
 	return request.Body, request.Header.Get("Content-Type"), err
 }

@@ -1,7 +1,6 @@
 package projections
 
 import (
-	"context"
 	"slices"
 	"time"
 
@@ -10,8 +9,8 @@ import (
 	"github.com/waybill/waybill/eventstore/sqldb"
 )
 
-// ChartsView is the name of the counts over time among the projections.
-const ChartsView = "charts"
+// chartsView is the name of the counts over time among the projections.
+const chartsView = "charts"
 
 // The spans that are counted, in seconds. Minutes are kept for two days, and hours for good.
 const (
@@ -31,10 +30,10 @@ type chartCell struct {
 	queue       string
 }
 
-// ChartsFeed is the consumer that counts arrivals and outcomes by queue and time.
-func ChartsFeed(store *eventstore.Store) eventstore.Consumer {
-	return eventstore.Consumer{Name: ChartsView, Types: chartedEvents, Tables: []string{"chart_counts"}, Prepare: func(ctx context.Context, page []eventstore.Mention) (func(sqldb.Tx) error, error) {
-		cells, err := countCells(store.Reader(ctx), page[0].Position, page[len(page)-1].Position)
+// chartsFeed is the consumer that counts arrivals and outcomes by queue and time.
+func chartsFeed() eventstore.Consumer {
+	return eventstore.Consumer{Name: chartsView, Tables: []string{"chart_counts"}, Prepare: func(r sqldb.Reader, page eventstore.Page) (func(sqldb.Tx) error, error) {
+		cells, err := countCells(r, page)
 		return func(tx sqldb.Tx) error {
 			var latest int64
 			for cell, n := range cells {
@@ -49,9 +48,9 @@ func ChartsFeed(store *eventstore.Store) eventstore.Consumer {
 	}}
 }
 
-func countCells(r sqldb.Reader, first, last int64) (map[chartCell][4]int64, error) {
+func countCells(r sqldb.Reader, page eventstore.Page) (map[chartCell][4]int64, error) {
 	cells := map[chartCell][4]int64{}
-	where := sqldb.In(sqldb.NewWhere(r).And("position BETWEEN ? AND ?", first, last), "type", chartedEvents)
+	where := page.Of(r, chartedEvents...)
 	return cells, r.Query(sqldb.Statement{
 		SQL: "SELECT time / 60000000 * 60, queue, type, count(*) FROM events" + where.String() + "GROUP BY 1, 2, 3", Args: where.Args,
 		Each: func(row sqldb.Row) error {

@@ -167,7 +167,7 @@ func (c *searchCheck) page(after int64) (through int64, err error) {
 	for _, entry := range entries {
 		if words, found := stored[entry.Message]; !found {
 			return 0, drift(entry.Message, rowMissing)
-		} else if words != strings.Join(entry.Words, " ") {
+		} else if !search.SameWords(words, entry.Words) {
 			return 0, drift(entry.Message, "has wrong words")
 		}
 		delete(stored, entry.Message)

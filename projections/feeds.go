@@ -6,9 +6,9 @@ import (
 )
 
 // TrailingViews names the views that follow the log by themselves.
-var TrailingViews = []string{SearchView, ChartsView}
+var TrailingViews = []string{SearchView, chartsView}
 
 // Feeds returns the consumers that keep the TrailingViews.
-func Feeds(store *eventstore.Store, defs *domain.Definitions) []eventstore.Consumer {
-	return []eventstore.Consumer{SearchFeed(store, defs), ChartsFeed(store)}
+func Feeds(defs *domain.Definitions) []eventstore.Consumer {
+	return []eventstore.Consumer{searchFeed(defs), chartsFeed()}
 }

@@ -64,13 +64,13 @@ func ListDeliveries(r sqldb.Reader, f DeliveryFilter, limit int) ([]*domain.Deli
 	return sqldb.Select(r, scanDelivery, selectDeliveries+where.String()+order+" LIMIT "+where.Arg(limit), where.Args...)
 }
 
-// NextDeliveries returns an endpoint's Pending deliveries that fall due first. If they
-// are to be in order, it leaves out those behind another. The cost does not grow with the backlog.
-func NextDeliveries(r sqldb.Reader, endpoint string, ordered bool, limit int) ([]*domain.Delivery, error) {
+// NextDeliveries returns an endpoint's Pending deliveries that fall due first, but for those at some positions.
+// If they are to be in order, it leaves out those behind another. The cost does not grow with the backlog.
+func NextDeliveries(r sqldb.Reader, endpoint string, ordered bool, except []int64, limit int) ([]*domain.Delivery, error) {
 	var next []*domain.Delivery
 	for behind := range 2 - sqldb.Flag(ordered) {
-		found, err := sqldb.Select(r, scanDelivery,
-			selectDeliveries+" WHERE due_at <> 0 AND endpoint = $1 AND behind = $2 ORDER BY due_at, position LIMIT $3", endpoint, behind, limit)
+		where := sqldb.NotIn(sqldb.NewWhere(r).And("due_at <> 0 AND endpoint = ? AND behind = ?", endpoint, behind), "position", except)
+		found, err := sqldb.Select(r, scanDelivery, selectDeliveries+where.String()+"ORDER BY due_at, position LIMIT "+where.Arg(limit), where.Args...)
 		if err != nil {
 			return nil, err
 		}

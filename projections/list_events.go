@@ -48,5 +48,9 @@ func (f EventFilter) where(r sqldb.Reader) (*sqldb.Where, error) {
 	if f.Actor != "" {
 		where.And("actor = ?", f.Actor)
 	}
-	return where, narrowByTime(r, where, "position", f.Since, f.Until)
+	if f.Since == 0 && f.Until == 0 {
+		return where, nil
+	}
+	span, err := during(r, everything, f.Since, f.Until)
+	return where.And("position >= ? AND position <= ?", span.First, span.Last), err
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/waybill/waybill/domain"
-	"github.com/waybill/waybill/eventstore"
 	"github.com/waybill/waybill/eventstore/sqldb"
 )
 
@@ -20,19 +19,16 @@ type Expiry struct {
 
 // ListExpired returns the first such messages after one, oldest first.
 func ListExpired(r sqldb.Reader, x Expiry, after int64, limit int) ([]*domain.Message, error) {
-	// A message is no younger than its last change, which ends the scan early.
-	through, err := eventstore.PositionBefore(r, x.By+1)
+	view, err := Read(r)
 	if err != nil {
 		return nil, err
 	}
-	where := sqldb.NewWhere(r).And("seq > ? AND seq <= ?", after, through)
-	if x.State == "" {
-		// The empty string keeps SQLite on the trash's index.
-		where.And("trashed_at <> 0 AND trashed_at <= ? AND queue || '' = ?", int64(x.By), x.Queue)
-	} else {
-		where.And("queue = ? AND state = ? AND trashed_at = 0 AND updated_at <= ?", x.Queue, string(x.State), int64(x.By))
+	// A message is no younger than its last change, which ends the scan early.
+	f := MessageFilter{Queues: []string{x.Queue}, Trashed: x.State == "", Until: x.By + 1, idleSince: x.By}
+	if !f.Trashed {
+		f.States = []domain.State{x.State}
 	}
-	return sqldb.Select(r, scanMessage, selectMessages+where.String()+"ORDER BY seq LIMIT "+where.Arg(limit), where.Args...)
+	return view.ListMessages(f, Page{After: after, Limit: limit, Ascending: true})
 }
 
 // TiesOf finds what holds on to some messages, by their Seq.

@@ -1,7 +1,7 @@
 package projections
 
 import (
-	"slices"
+	"math"
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore/sqldb"
@@ -18,24 +18,26 @@ type FailureGroup struct {
 
 // ListFailures groups the Failed messages that pass a filter, the largest group first.
 func (s *State) ListFailures(f MessageFilter) ([]FailureGroup, error) {
-	where, from := sqldb.NewWhere(s.r), "messages"
-	if err := f.narrow(s.r, where); err != nil {
+	f.States = []domain.State{domain.Failed}
+	failed, err := s.sieve(f)
+	if err != nil {
 		return nil, err
 	}
-	if !f.Search.IsZero() {
-		from, _ = f.Search.Join(s.r.Dialect(), where)
+	span, err := during(s.r, everything, f.Since, f.Until)
+	where := failed.conditions(false)
+	if f.Search.IsZero() {
+		sqldb.In(where, "shelf", failed.shelves).And("seq + 0 >= ? AND seq + 0 <= ?", span.First, span.Last)
+	} else if err == nil {
+		var seqs []int64
+		seqs, err = s.find(f, span, math.MaxInt)
+		sqldb.In(where, "seq", seqs)
 	}
-	// With the queues named, the state's index leads straight to the Failed ones.
-	var queues []string
-	for name, queue := range s.Queues() {
-		if queue.Counts.Failed > 0 && (f.Queues == nil || slices.Contains(f.Queues, name)) {
-			queues = append(queues, name)
-		}
+	if err != nil {
+		return nil, err
 	}
-	sqldb.In(where.And("state = 'Failed'"), "queue", queues)
 	return sqldb.Select(s.r, func(row sqldb.Row) (g FailureGroup, err error) {
 		err = row.Scan(&g.Group, &g.Count, &g.Latest, (*int64)(&g.FirstAt), (*int64)(&g.LastAt))
 		return g, err
-	}, "SELECT error_group, count(*), max(seq), min(updated_at), max(updated_at) FROM "+from+where.String()+
+	}, "SELECT error_group, count(*), max(seq), min(updated_at), max(updated_at) FROM messages"+where.String()+
 		"GROUP BY error_group ORDER BY 2 DESC, 3 DESC", where.Args...)
 }

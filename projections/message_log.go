@@ -20,6 +20,23 @@ type LogEntry struct {
 // MessageLog folds a message's stream, oldest first.
 func MessageLog(r sqldb.Reader, seq int64) ([]LogEntry, error) {
 	records, err := messageRecords(r, seq)
+	return fold(records), err
+}
+
+// MessageLogs is MessageLog for several messages.
+func MessageLogs(r sqldb.Reader, seqs ...int64) (map[int64][]LogEntry, error) {
+	records, err := messageRecords(r, seqs...)
+	streams, logs := map[int64][]*eventstore.Record{}, map[int64][]LogEntry{}
+	for _, record := range records {
+		streams[record.Message] = append(streams[record.Message], record)
+	}
+	for seq, stream := range streams {
+		logs[seq] = fold(stream)
+	}
+	return logs, err
+}
+
+func fold(records []*eventstore.Record) []LogEntry {
 	entries := make([]LogEntry, len(records))
 	var m domain.Message
 	for i, record := range records {
@@ -32,7 +49,7 @@ func MessageLog(r sqldb.Reader, seq int64) ([]LogEntry, error) {
 		}
 		entries[i].Message = m
 	}
-	return entries, err
+	return entries
 }
 
 // messageRecords returns the events on the streams of some messages, without those of their deliveries.

@@ -49,7 +49,7 @@ func TestAPurgeSeesWhatCameBetweenAndItsGroupSeesThePurge(t *testing.T) {
 		inGroup(func(g *projections.Group, _ *domain.Message) {
 			g.Append(domain.Local, delivery.Record(&domain.DeliveryExpired{}))
 		})
-		records, err := eventstore.RecordsAfter(store.Reader(t.Context()), 0, 10)
+		records, err := eventstore.RecordsBetween(store.Reader(t.Context()), 1, 11)
 		require.NoError(t, err)
 		var repeated *domain.Message
 		var counts []any

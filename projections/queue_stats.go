@@ -44,8 +44,15 @@ func ReadQueueStats(r sqldb.Reader, queue string, now domain.Time) (stats QueueS
 // UnfinishedKinds counts a queue's Queued and Failed messages by kind.
 func UnfinishedKinds(r sqldb.Reader, queue *domain.QueueState) ([]domain.Backlog, error) {
 	total := domain.QueueState{Backlog: slices.Clone(queue.Backlog)}
+	var failed []int64
+	for _, stock := range queue.Shelves {
+		if stock.State == domain.Failed {
+			failed = append(failed, shelfNumber(queue.Name, stock.Shelf))
+		}
+	}
+	where := sqldb.In(sqldb.NewWhere(r), "shelf", failed)
 	err := r.Query(sqldb.Statement{
-		SQL: selectMessages + " WHERE queue = $1 AND state = 'Failed'", Args: []any{queue.Name},
+		SQL: selectMessages + where.String(), Args: where.Args,
 		Each: func(row sqldb.Row) error {
 			m, err := scanMessage(row)
 			m.State = domain.Queued

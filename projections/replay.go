@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/eventstore"
 	"github.com/waybill/waybill/eventstore/sqldb"
 )
 
@@ -37,7 +38,7 @@ func NewReplay(tx sqldb.Tx) (*Replay, error) {
 }
 
 func (p *Replay) begin() error {
-	err := p.state.Begin(p.tx, true)
+	err := p.state.Begin(p.tx, eventstore.Missed{})
 	// Nothing is claimed, so the lanes need no ranking.
 	p.state.lanes.ready = nil
 	return err

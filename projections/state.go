@@ -26,15 +26,14 @@ type (
 	Group = eventstore.Group[*State]
 )
 
-// cacheLimit is the number of rows at which State starts afresh, so that a backlog costs no memory.
-const cacheLimit = 40_000
-
 // State is the inline views: the rows that have been read, with the events since applied
-// to them. It reads what it lacks, and keeps its rows from one group to the next for as
-// long as nobody else writes. What it returns changes as events are applied.
+// to them. It reads what it lacks, and keeps its rows from one group to the next unless
+// another node may have changed them. What it returns changes as events are applied.
 type State struct {
 	r  sqldb.Reader
 	tx sqldb.Tx
+	// groups counts those that the cache has served. kept is its size after it was last tidied.
+	groups, kept int
 
 	messages   messageCache
 	lanes      laneCache
@@ -57,20 +56,17 @@ func Read(r sqldb.Reader) (*State, error) {
 	return s, s.loadStates()
 }
 
-func (s *State) forget() {
-	*s = State{messages: newMessageCache(), lanes: newLaneCache(), bundles: newBundleCache(), deliveries: newDeliveryCache()}
-}
-
-func (s *State) crowded() bool {
-	return s.messages.size()+s.lanes.size()+len(s.bundles.rows)+len(s.deliveries.rows) > cacheLimit
-}
-
 // Begin implements eventstore.View.
-func (s *State) Begin(tx sqldb.Tx, stale bool) error {
-	if stale || s.crowded() {
+func (s *State) Begin(tx sqldb.Tx, missed eventstore.Missed) error {
+	switch {
+	case missed.Anything:
 		s.forget()
+	case len(missed.Streams) > 0:
+		s.keepOnlyRunning(missed)
+	default:
+		s.tidy()
 	}
-	s.r, s.tx = tx, tx
+	s.r, s.tx, s.groups = tx, tx, s.groups+1
 	return s.loadStates()
 }
 
@@ -113,6 +109,9 @@ func (s *State) Apply(e *domain.Event) error {
 	}
 	return nil
 }
+
+// WriteAhead implements eventstore.View. Messages are most of the writing, and seldom change twice in a group.
+func (s *State) WriteAhead() error { return s.flushMessages() }
 
 // Flush implements eventstore.View.
 func (s *State) Flush() error {

@@ -31,11 +31,12 @@ func scanBundle(row sqldb.Row) (*domain.Bundle, error) {
 type bundleCache struct {
 	rows   map[domain.BundleID]*domain.Bundle
 	wanted []int64
-	dirty  map[domain.BundleID]struct{}
+	// dirty says of each changed bundle whether it is new.
+	dirty map[domain.BundleID]bool
 }
 
 func newBundleCache() bundleCache {
-	return bundleCache{rows: map[domain.BundleID]*domain.Bundle{}, dirty: map[domain.BundleID]struct{}{}}
+	return bundleCache{rows: map[domain.BundleID]*domain.Bundle{}, dirty: map[domain.BundleID]bool{}}
 }
 
 // NeedBundle has a bundle, and the lanes that it holds, read with the next Load.
@@ -109,7 +110,7 @@ func (s *State) applyToBundle(e *domain.Event, fact domain.BundleFact) error {
 	if _, isNew := fact.(*domain.BundleClaimed); isNew {
 		b := &domain.Bundle{}
 		b.Apply(e, fact)
-		s.bundles.rows[b.ID], s.bundles.dirty[b.ID] = b, struct{}{}
+		s.bundles.rows[b.ID], s.bundles.dirty[b.ID] = b, true
 		s.states.queues.change(b.Queue).Bundles++
 		return s.holdLanes(b)
 	}
@@ -127,7 +128,7 @@ func (s *State) applyToBundle(e *domain.Event, fact domain.BundleFact) error {
 		}
 		s.lanes.behead(l)
 	}
-	if s.bundles.dirty[b.ID] = struct{}{}; b.State != domain.BundleRunning {
+	if markDirty(s.bundles.dirty, b.ID, false); b.State != domain.BundleRunning {
 		s.states.queues.change(b.Queue).Bundles--
 	}
 	return nil
@@ -156,7 +157,7 @@ func (s *State) holdLanes(b *domain.Bundle) error {
 }
 
 func (s *State) flushBundles() error {
-	rows := bundlesTable.Rows()
+	rows := newChanges(bundlesTable)
 	for _, id := range slices.Sorted(maps.Keys(s.bundles.dirty)) {
 		b := s.bundles.rows[id]
 		runs, err := json.Marshal(b.Runs)
@@ -167,9 +168,9 @@ func (s *State) flushBundles() error {
 		if err != nil {
 			return err
 		}
-		rows.Add(int64(b.ID), b.Queue, b.Node, int64(b.Task), int64(b.StartedAt), string(b.State), int64(b.FinishedAt), b.StreamVersion, runs, later)
+		rows.of(s.bundles.dirty[id]).Add(int64(b.ID), b.Queue, b.Node, int64(b.Task), int64(b.StartedAt), string(b.State), int64(b.FinishedAt), b.StreamVersion, runs, later)
 	}
-	s.tx.Replace(rows)
+	s.tx.Write(rows.updated, rows.inserted)
 	clear(s.bundles.dirty)
 	return nil
 }

@@ -19,10 +19,12 @@ type deliveryRow struct {
 	domain.Delivery
 	// behind is set while an earlier delivery of its line is Pending.
 	behind bool
+	// stored is set once the table has the row.
+	stored bool
 }
 
 func scanDeliveryRow(row sqldb.Row) (*deliveryRow, error) {
-	d := &deliveryRow{}
+	d := &deliveryRow{stored: true}
 	var test, behind int64
 	err := row.Scan(&d.ID.Position, &d.ID.Endpoint, &d.Event, &d.Queue, &d.Message, &test, &d.Line, (*string)(&d.State), &behind,
 		&d.Failures, (*int64)(&d.DueAt), (*int64)(&d.RequestedAt), &d.StreamVersion, &d.LastEvent)
@@ -39,12 +41,14 @@ type deliveryCache struct {
 	dirty  map[*deliveryRow]struct{}
 	// joined counts the newcomers of each line that has changed.
 	joined map[lineKey]int
+	// pending counts each endpoint's Pending rows in the cache. If those are all, no line has to be read.
+	pending map[string]int64
 }
 
 func newDeliveryCache() deliveryCache {
 	return deliveryCache{
 		rows: map[domain.DeliveryID]*deliveryRow{}, lines: map[lineKey]*window[*deliveryRow]{},
-		dirty: map[*deliveryRow]struct{}{}, joined: map[lineKey]int{},
+		dirty: map[*deliveryRow]struct{}{}, joined: map[lineKey]int{}, pending: map[string]int64{},
 	}
 }
 
@@ -91,6 +95,7 @@ func (c *deliveryCache) adopt(row sqldb.Row) (place, error) {
 	if err == nil && c.rows[d.ID] == nil {
 		if c.rows[d.ID] = d; d.State == domain.DeliveryPending {
 			windowOf(c.lines, lineKey{d.ID.Endpoint, d.Line}).put(at, d)
+			c.pending[d.ID.Endpoint]++
 		}
 	}
 	return at, err
@@ -103,6 +108,7 @@ func (s *State) changeDelivery(d *deliveryRow, change func()) {
 	if key := (lineKey{d.ID.Endpoint, d.Line}); d.State == domain.DeliveryPending {
 		windowOf(c.lines, key).remove(at)
 		c.joined[key] += 0
+		c.pending[key.endpoint]--
 	}
 	change()
 	endpoint.Count(&d.Delivery, +1)
@@ -110,6 +116,7 @@ func (s *State) changeDelivery(d *deliveryRow, change func()) {
 	if key := (lineKey{d.ID.Endpoint, d.Line}); d.behind {
 		windowOf(c.lines, key).put(at, d)
 		c.joined[key]++
+		c.pending[key.endpoint]++
 	}
 	c.rows[d.ID], c.dirty[d] = d, struct{}{}
 }
@@ -152,7 +159,11 @@ func (s *State) orderDeliveries() error {
 	c := &s.deliveries
 	var extensions []extension[*deliveryRow]
 	for key, newcomers := range c.joined {
-		extensions = append(extensions, extension[*deliveryRow]{windowOf(c.lines, key), newcomers + 1, func(after place, limit int) (string, []any) {
+		line := windowOf(c.lines, key)
+		if c.pending[key.endpoint] == s.Endpoint(key.endpoint).Counts.Pending {
+			line.through = lastPlace
+		}
+		extensions = append(extensions, extension[*deliveryRow]{line, newcomers + 1, func(after place, limit int) (string, []any) {
 			return selectDeliveryLine, []any{key.endpoint, key.line, after.seq, limit}
 		}})
 	}
@@ -171,13 +182,14 @@ func (s *State) orderDeliveries() error {
 }
 
 func (s *State) flushDeliveries() error {
-	rows := deliveriesTable.Rows()
+	rows := newChanges(deliveriesTable)
 	byPosition := func(a, b *deliveryRow) int { return cmp.Compare(a.ID.Position, b.ID.Position) }
 	for _, d := range slices.SortedFunc(maps.Keys(s.deliveries.dirty), byPosition) {
-		rows.Add(d.ID.Position, d.ID.Endpoint, d.Event, d.Queue, d.Message, sqldb.Flag(d.Test), d.Line, string(d.State), sqldb.Flag(d.behind),
+		rows.of(!d.stored).Add(d.ID.Position, d.ID.Endpoint, d.Event, d.Queue, d.Message, sqldb.Flag(d.Test), d.Line, string(d.State), sqldb.Flag(d.behind),
 			int64(d.Failures), int64(d.DueAt), int64(d.RequestedAt), d.StreamVersion, d.LastEvent)
+		d.stored = true
 	}
-	s.tx.Replace(rows)
+	s.tx.Write(rows.updated, rows.inserted)
 	clear(s.deliveries.dirty)
 	return nil
 }

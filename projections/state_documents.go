@@ -106,10 +106,9 @@ func (s *State) loadStates() error {
 }
 
 func (s *State) flushStates() error {
-	rows, gone := statesTable.Rows(), statesTable.Keys()
+	rows, gone := statesTable.Upserts(), statesTable.Deletes()
 	err := s.states.each(func(set documentSet) error { return set.flush(rows, gone) })
-	s.tx.Delete(gone)
-	s.tx.Replace(rows)
+	s.tx.Write(gone, rows)
 	return err
 }
 

@@ -13,6 +13,12 @@ var lanesTable = sqldb.NewTable("lanes", 2, "queue text", "lane text", "bundle b
 
 var selectLanes = "SELECT " + lanesTable.Columns + " FROM lanes"
 
+const (
+	fewLanes = 4096
+	// settledAfter is how many groups in a row, with no other node's between, show that the cache is likely to last.
+	settledAfter = 8
+)
+
 type laneKey struct {
 	queue string
 	name  domain.Lane
@@ -41,12 +47,14 @@ type laneCache struct {
 	dirty  map[*lane]struct{}
 	// headless are the lanes whose head has left, or that a bundle has let go.
 	headless map[*lane]struct{}
+	// complete are the queues that have no lane but those in rows.
+	complete map[string]bool
 }
 
 func newLaneCache() laneCache {
 	return laneCache{
 		rows: map[laneKey]*lane{}, lines: map[laneKey]*window[*domain.Message]{}, ready: map[readyKey]*window[*lane]{},
-		wanted: map[laneKey]struct{}{}, dirty: map[*lane]struct{}{}, headless: map[*lane]struct{}{},
+		wanted: map[laneKey]struct{}{}, dirty: map[*lane]struct{}{}, headless: map[*lane]struct{}{}, complete: map[string]bool{},
 	}
 }
 
@@ -89,7 +97,9 @@ func headRow(m *domain.Message) laneRow {
 
 // NeedLane has a lane read with the next Load.
 func (s *State) NeedLane(queue string, name domain.Lane) {
-	if key := (laneKey{queue, name}); s.lanes.rows[key] == nil {
+	if key := (laneKey{queue, name}); s.lanes.complete[queue] {
+		s.lanes.open(key)
+	} else if s.lanes.rows[key] == nil {
 		s.lanes.wanted[key] = struct{}{}
 	}
 }
@@ -110,8 +120,15 @@ func (s *State) loadLanes() error {
 	}
 	var statements []sqldb.Statement
 	for queue := range names {
-		where := sqldb.In(sqldb.NewWhere(s.r).And("queue = ?", queue), "lane", names[queue])
-		statements = append(statements, sqldb.Statement{SQL: selectLanes + where.String(), Args: where.Args, Each: func(row sqldb.Row) error {
+		where := sqldb.NewWhere(s.r).And("queue = ?", queue)
+		query := selectLanes + where.String()
+		// A queue that keeps up has few lanes, and with all of them known a new key costs no query.
+		if state := s.Queue(queue); s.groups >= settledAfter && state.Counts.Queued+state.Blocking <= fewLanes {
+			s.lanes.complete[queue] = true
+		} else {
+			query = sqldb.Lookup(selectLanes, where, "lane", names[queue])
+		}
+		statements = append(statements, sqldb.Statement{SQL: query, Args: where.Args, Each: func(row sqldb.Row) error {
 			_, err := s.lanes.adopt(row)
 			return err
 		}})
@@ -203,19 +220,18 @@ func (s *State) extendLines(lanes []*lane, want int) error {
 }
 
 func (s *State) flushLanes() error {
-	rows, gone := lanesTable.Rows(), lanesTable.Keys()
+	rows, gone := newChanges(lanesTable), lanesTable.Deletes()
 	for _, l := range slices.SortedFunc(maps.Keys(s.lanes.dirty), func(a, b *lane) int { return cmp.Compare(a.name, b.name) }) {
 		switch l.laneRow {
 		case l.stored:
 		case laneRow{}:
 			gone.Add(l.queue, string(l.name))
 		default:
-			rows.Add(l.queue, string(l.name), int64(l.bundle), l.head, l.kind.Type, l.kind.Contract, int64(l.readyAt))
+			rows.of(l.stored == laneRow{}).Add(l.queue, string(l.name), int64(l.bundle), l.head, l.kind.Type, l.kind.Contract, int64(l.readyAt))
 		}
 		l.stored = l.laneRow
 	}
-	s.tx.Delete(gone)
-	s.tx.Replace(rows)
+	s.tx.Write(gone, rows.updated, rows.inserted)
 	clear(s.lanes.dirty)
 	return nil
 }

@@ -77,8 +77,8 @@ func (s *State) MessageWithKey(queue, key string) (*domain.Message, error) {
 func (s *State) loadMessages() error {
 	c := &s.messages
 	var statements []sqldb.Statement
-	add := func(where *sqldb.Where) {
-		statements = append(statements, sqldb.Statement{SQL: selectMessages + where.String(), Args: where.Args, Each: func(row sqldb.Row) error {
+	add := func(query string, where *sqldb.Where) {
+		statements = append(statements, sqldb.Statement{SQL: query, Args: where.Args, Each: func(row sqldb.Row) error {
 			m, err := s.adoptMessage(row)
 			if err == nil && m.Lane != "" {
 				s.NeedLane(m.Queue, m.Lane)
@@ -87,10 +87,12 @@ func (s *State) loadMessages() error {
 		}})
 	}
 	if len(c.wanted) > 0 {
-		add(sqldb.In(sqldb.NewWhere(s.r), "seq", c.wanted))
+		where := sqldb.In(sqldb.NewWhere(s.r), "seq", c.wanted)
+		add(selectMessages+where.String(), where)
 	}
 	for queue, keys := range c.wantedKeys {
-		add(sqldb.In(sqldb.NewWhere(s.r).And("idempotency_key <> '' AND queue = ?", queue), "idempotency_key", keys))
+		where := sqldb.NewWhere(s.r).And("idempotency_key <> '' AND queue = ?", queue)
+		add(sqldb.Lookup(selectMessages, where, "idempotency_key", keys), where)
 	}
 	if err := s.r.Query(statements...); err != nil {
 		return err
@@ -134,14 +136,14 @@ func (s *State) cacheMessage(m *domain.Message) {
 
 func (s *State) applyToMessage(e *domain.Event, fact domain.MessageFact) error {
 	_, isNew := fact.(*domain.MessageQueued)
-	m := &domain.Message{}
-	if !isNew {
-		var err error
-		if m, err = s.MessageAt(e.Message); err != nil {
-			return err
-		} else if m == nil {
-			return errors.New("its message does not exist")
-		}
+	var m *domain.Message
+	var err error
+	if isNew {
+		m = &domain.Message{}
+	} else if m, err = s.MessageAt(e.Message); err != nil {
+		return err
+	} else if m == nil {
+		return errors.New("its message does not exist")
 	}
 	queue, formerLane := s.states.queues.change(e.Queue), m.Lane
 	queue.Count(m, -1)
@@ -154,20 +156,19 @@ func (s *State) applyToMessage(e *domain.Event, fact domain.MessageFact) error {
 		queue.Added++
 		queue.Inflow.Add(e.Time)
 	}
-	s.messages.dirty[m.Seq] = isNew || s.messages.dirty[m.Seq]
+	markDirty(s.messages.dirty, m.Seq, isNew)
 	return s.followMessage(m, formerLane)
 }
 
 func (s *State) flushMessages() error {
 	c := &s.messages
-	rows := map[bool]*sqldb.Rows{true: messagesTable.Rows(), false: messagesTable.Rows()}
+	rows := newChanges(messagesTable)
 	for _, seq := range slices.Sorted(maps.Keys(c.dirty)) {
-		if err := addMessage(rows[c.dirty[seq]], c.rows[seq]); err != nil {
+		if err := addMessage(rows.of(c.dirty[seq]), c.rows[seq]); err != nil {
 			return err
 		}
 	}
-	s.tx.Replace(rows[false])
-	s.tx.Insert(rows[true])
+	s.tx.Write(rows.updated, rows.inserted)
 	clear(c.dirty)
 	return nil
 }

@@ -45,16 +45,21 @@ func (s *State) OvertakenBy(m *domain.Message) (domain.MessageID, error) {
 	if !name.Shared() {
 		return "", nil
 	}
-	where := sqldb.NewWhere(s.r).And("seq > ?", m.Seq)
-	if ordering == domain.FIFO {
-		where.And("queue = ? AND state = 'Processed'", m.Queue)
-	} else {
-		// The empty strings keep SQLite on the key's index.
-		where.And("key <> '' AND key = ? AND queue || '' = ? AND state || '' = 'Processed'", m.Key, m.Queue)
+	f := MessageFilter{Queues: []string{m.Queue}, States: []domain.State{domain.Processed}}
+	if ordering != domain.FIFO {
+		f.Key = m.Key
 	}
-	id, err := sqldb.First(s.r, sqldb.Value[string], "SELECT id FROM messages"+where.String()+"ORDER BY seq LIMIT 1", where.Args...)
-	if id != "" || err != nil {
-		return domain.MessageID(id), err
+	var first *domain.Message
+	for _, f.Trashed = range []bool{false, true} {
+		later, err := s.ListMessages(f, Page{After: m.Seq, Limit: 1, Ascending: true})
+		if err != nil {
+			return "", err
+		} else if len(later) > 0 && (first == nil || later[0].Seq < first.Seq) {
+			first = later[0]
+		}
+	}
+	if first != nil {
+		return first.ID, nil
 	}
 	for seq := range s.messages.dirty {
 		later := s.messages.rows[seq]
@@ -69,4 +74,13 @@ func (s *State) OvertakenBy(m *domain.Message) (domain.MessageID, error) {
 func (s *State) Waiting(m *domain.Message, defs *domain.Definitions, now domain.Time) (domain.Waiting, error) {
 	standing, _, err := s.Standing(m)
 	return m.Explain(standing, s.Queue(m.Queue), s.Type(m.Type), defs.Handles(m.Queue, m.Kind()), now), err
+}
+
+// StoredUnit returns the Seqs of the stored messages that can be in one unit with m.
+func (s *State) StoredUnit(m *domain.Message) ([]int64, error) {
+	where := sqldb.NewWhere(s.r).And("seq >= ? AND queue = ?", m.Unit.First, m.Queue)
+	if where.And(map[bool]string{true: "trashed_at <> 0", false: "trashed_at = 0"}[m.TrashedAt != 0]); m.Ordering != domain.FIFO && m.Key != "" {
+		where.And("key <> '' AND key = ?", m.Key)
+	}
+	return sqldb.Select(s.r, sqldb.Value[int64], "SELECT seq FROM messages"+where.String()+"ORDER BY seq LIMIT "+where.Arg(m.Unit.Size), where.Args...)
 }

@@ -7,7 +7,6 @@ package schemas
 import (
 	"bytes"
 	"embed"
-	"encoding/json"
 	"fmt"
 	"sync"
 
@@ -33,18 +32,12 @@ func Validate(path string, data []byte) error {
 	if err != nil {
 		return fmt.Errorf("compile %s: %w", path, err)
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	var value any
-	if err := decoder.Decode(&value); err != nil {
-		return err
-	}
-	return schema.Validate(value)
+	return schema.validate(data)
 }
 
-func compile(path string) (*jsonschema.Schema, error) {
+func compile(path string) (*series, error) {
 	if schema, found := compiled.Load(path); found {
-		return schema.(*jsonschema.Schema), nil //nolint:forcetypeassert // the map holds nothing else
+		return schema.(*series), nil //nolint:forcetypeassert // the map holds nothing else
 	}
 	text, err := Files.ReadFile(path)
 	if err != nil {
@@ -56,8 +49,12 @@ func compile(path string) (*jsonschema.Schema, error) {
 		return nil, err
 	}
 	schema, err := compiler.Compile(name)
-	if err == nil {
-		compiled.Store(path, schema)
+	if err != nil {
+		return nil, err
 	}
-	return schema, err
+	checks, err := newSeries(schema, text)
+	if err == nil {
+		compiled.Store(path, checks)
+	}
+	return checks, err
 }

@@ -36,7 +36,7 @@ func (b *bench) compare() {
 		b.race(database, "idle, send to handler", " ms", trial{Kind: "latency", System: "Waybill", Count: 100},
 			[]entrant{{"River", trial{Kind: "latency", System: "River", Count: 100}, -1}})
 	}
-	b.race("SQLite", "whole way over HTTP", "/s", trial{Kind: "whole way", System: "Waybill", Count: 20_000},
+	b.race("SQLite", "whole way over HTTP", "/s", trial{Kind: "whole way", System: "Waybill", Count: 20_000, Batch: 1},
 		[]entrant{{"bare HTTP, three requests each", trial{Kind: "bare HTTP", Count: 40_000}, 0.25}})
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -133,7 +134,11 @@ func queryTimes(ctx context.Context, t *trial) (figures, error) {
 
 // oneOfSeveral works on a backlog until all nodes together have drained it.
 func oneOfSeveral(ctx context.Context, t *trial) (figures, error) {
-	config := waybillConfig(t, func() { time.Sleep(20 * time.Millisecond) })
+	var calls atomic.Int64
+	config := waybillConfig(t, func() {
+		calls.Add(1)
+		time.Sleep(20 * time.Millisecond)
+	})
 	config.Queues[queueName] = waybill.Queue{Tasks: 3 * nodeTasks, NodeTasks: nodeTasks, BundleSize: *bundleSize, Search: new(false), Key: []string{"order"}}
 	seconds := func() float64 { return float64(time.Now().UnixMicro()) / 1e6 }
 	began := seconds()
@@ -142,11 +147,14 @@ func oneOfSeveral(ctx context.Context, t *trial) (figures, error) {
 		return nil, err
 	}
 	defer node.close()
-	for {
+	for ; ; time.Sleep(50 * time.Millisecond) {
+		// A node whose handler is still being called need not ask.
+		if calls.Swap(0) > 0 {
+			continue
+		}
 		if done, err := node.recorded(ctx, t.Count); done || err != nil {
 			return figures{"began": began, "ended": seconds()}, err
 		}
-		time.Sleep(50 * time.Millisecond)
 	}
 }
 

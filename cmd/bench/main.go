@@ -19,9 +19,9 @@ var (
 	rounds     = flag.Int("rounds", 3, "how often each comparison runs")
 	only       = flag.String("only", "", "run only the rows whose name matches this regular expression")
 	large      = flag.Int("large", 1_000_000, "the messages of a large backlog; a small one has a tenth")
-	tasks      = flag.Int("tasks", 1024, "Waybill's tasks")
+	tasks      = flag.Int("tasks", 0, "Waybill's tasks, in place of those that the docs recommend for the work")
 	bundleSize = flag.Int("bundle-size", 10, "Waybill's bundle_size")
-	profile    = flag.String("profile", "", "write each trial's CPU profile to this file")
+	profile    = flag.String("profile", "", "write each trial's CPU profile to this file, and its allocations beside it")
 	asTrial    = flag.String("trial", "", "run one trial, given as JSON; the benchmark calls itself so")
 )
 
@@ -51,7 +51,8 @@ func run(parts []string) error {
 	defer b.close()
 	// An interrupt ends the trial that is running, and so the benchmark, which then clears up.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
-	fmt.Printf("%s/%s, %d cores, %s; tasks %d, bundle_size %d\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), *tasks, *bundleSize)
+	fmt.Printf("%s/%s, %d cores, %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
+	fmt.Printf("tasks %d for batches and backlogs, %d for single messages; bundle_size %d\n\n", tasksFor(500), tasksFor(1), *bundleSize)
 	if len(parts) == 0 || slices.Contains(parts, "compare") {
 		b.compare()
 	}

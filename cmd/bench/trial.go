@@ -55,6 +55,12 @@ func serveTrial(text string) error {
 			return err
 		}
 		defer pprof.StopCPUProfile()
+		allocations, err := os.Create(*profile + ".allocs")
+		if err != nil {
+			return err
+		}
+		defer allocations.Close()
+		defer pprof.Lookup("allocs").WriteTo(allocations, 0) //nolint:errcheck // pprof names a file that is cut short
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Minute)
 	defer cancel()

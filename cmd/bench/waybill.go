@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -15,10 +16,18 @@ import (
 
 const queueName, typeName = "Orders", "Report"
 
+// tasksFor follows the docs: a task for each sender of single messages, and else two batches' worth.
+func tasksFor(batch int) int {
+	if batch == 1 {
+		return cmp.Or(*tasks, senders)
+	}
+	return cmp.Or(*tasks, 1024)
+}
+
 func waybillConfig(t *trial, handled func()) waybill.Config {
 	return waybill.Config{
 		Store: t.Store, Logger: slog.New(slog.DiscardHandler),
-		Queues: map[string]waybill.Queue{queueName: {Tasks: *tasks, BundleSize: *bundleSize, Search: &t.Search, Capacity: 100_000_000, Key: []string{"order"}}},
+		Queues: map[string]waybill.Queue{queueName: {Tasks: tasksFor(t.Batch), BundleSize: *bundleSize, Search: &t.Search, Capacity: 100_000_000, Key: []string{"order"}}},
 		Types: map[string]waybill.Type{typeName: {Queues: []string{queueName}, Handler: waybill.Func(func(context.Context, *waybill.Message) error {
 			handled()
 			return nil

@@ -23,8 +23,9 @@ func archiveCommand() *cobra.Command {
 
 // onArchive makes a command that reads the archive, and needs no store.
 func onArchive(use, short string, work func(cmd *cobra.Command, kept archive.Archive, args []string, asJSON bool) error) *cobra.Command {
-	var flags local
+	var flags configFlags
 	var dir string
+	var asJSON bool
 	cmd := command(use, short, func(cmd *cobra.Command, args []string) error {
 		if dir == "" {
 			store, err := flags.openStore(cmd)
@@ -35,10 +36,10 @@ func onArchive(use, short string, work func(cmd *cobra.Command, kept archive.Arc
 		} else if _, err := os.Stat(dir); err != nil {
 			return fmt.Errorf("--dir: %w", err)
 		}
-		asJSON, _ := cmd.Flags().GetBool("json")
 		return work(cmd, archive.Archive{Dir: dir}, args, asJSON)
 	})
 	cmd.Flags().StringVar(&dir, "dir", "", "the archive's folder, in place of the config's")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
 	return flags.addFlags(cmd)
 }
 
@@ -155,11 +156,14 @@ func archiveVerifyCommand() *cobra.Command {
 	var alone bool
 	cmd := onStore("verify", "Check that every archived file is there, and is what the log says",
 		func(cmd *cobra.Command, store *waybill.Store, _ []string) (waybill.ArchiveVerified, error) {
-			return store.VerifyArchive(cmd.Context(), alone)
+			return store.VerifyArchive(cmd.Context(), waybill.VerifyArchiveOptions{Alone: alone})
 		},
 		func(v waybill.ArchiveVerified, store *waybill.Store) {
-			against := map[bool]string{true: "It was not compared with a log.", false: "It matches the log."}[alone]
-			fmt.Printf("The archive in %s is sound, with %s in %s. %s\n", safe(store.ArchiveDir()), count(v.Messages, "message"), count(v.Files, "file"), against)
+			against := "It matches the log."
+			if alone {
+				against = "It was not compared with a log."
+			}
+			fmt.Printf("The archive in %s is sound, with %s in %s. %s\n", safe(store.ArchiveDir()), domain.Plural(v.Messages, "message"), domain.Plural(v.Files, "file"), against)
 			for _, name := range v.Leftovers {
 				fmt.Printf("%s is a true copy that no purge names: one was cut short, or is going on.\n", safe(name))
 			}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -14,16 +13,6 @@ import (
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/handlers/bulk"
 )
-
-func (r *remote) replayMessageCommand() *cobra.Command {
-	var queue, reason string
-	cmd := command("replay ID", "Send a finished message again, as a new one", func(cmd *cobra.Command, args []string) error {
-		return call(cmd, r, withBody(http.MethodPost, route("/messages/{}/replay", args), fields{"queue": queue, "reason": reason}), showMessage)
-	})
-	cmd.Flags().StringVar(&queue, "to-queue", "", "where to send it (default: its own queue)")
-	cmd.Flags().StringVar(&reason, "reason", "", "why, for the audit log")
-	return cmd
-}
 
 type bulkFlags struct {
 	filter        func() url.Values
@@ -56,15 +45,18 @@ func (r *remote) bulkCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "only count")
 	cmd.Flags().IntVar(&flags.limit, "limit", 0, "the most messages to take (default: all)")
 	cmd.Flags().StringVar(&flags.queue, "to-queue", "", "where a replay sends (default: each message's own queue)")
-	cmd.Flags().StringVar(&flags.reason, "reason", "", "why, for the audit log")
+	addReasonFlag(cmd, &flags.reason)
 	return cmd
 }
 
 // runBulk asks for a part at a time, so that it can show progress and be interrupted.
 func (r *remote) runBulk(cmd *cobra.Command, flags *bulkFlags, body fields) error {
-	part := map[bool]int{true: 50, false: 1000}[body["action"] == domain.ProcessAction]
+	part := 1000
+	if body["action"] == domain.ProcessAction {
+		part = 50 // each waits for its handler
+	}
 	total, would := bulk.Result{Reasons: []bulk.Reason{}}, 0
-	bar := newProgress(int64(cmp.Or(flags.limit, -1)), fmt.Sprint(body["action"]), false)
+	bar := newBar(int64(cmp.Or(flags.limit, -1)), fmt.Sprint(body["action"]), false)
 	for body["dry_run"] = flags.dryRun; ; body["cursor"] = *total.Next {
 		if body["limit"] = part; flags.limit > 0 {
 			body["limit"] = min(part, flags.limit-total.Matched)
@@ -72,7 +64,7 @@ func (r *remote) runBulk(cmd *cobra.Command, flags *bulkFlags, body fields) erro
 		done, err := client.Decode[bulk.Result](r.client().Do(cmd.Context(), withBody(http.MethodPost, "/messages/bulk", body)))
 		if err != nil {
 			_ = bar.Clear()
-			return fmt.Errorf("%w\nAt least %s changed before that, each wholly. Nothing is lost", err, count(total.Changed, "message"))
+			return fmt.Errorf("%w\nAt least %s changed before that, each wholly. Nothing is lost", err, domain.Plural(total.Changed, "message"))
 		}
 		addTo(&total, &done)
 		if _ = bar.Add(done.Matched); done.WouldChange != nil {
@@ -100,9 +92,7 @@ func addTo(total, part *bulk.Result) {
 
 func (r *remote) showBulk(total *bulk.Result) error {
 	if r.json {
-		text, err := json.Marshal(total)
-		printBytes(append(text, '\n'))
-		return err
+		return printJSON(total)
 	}
 	if total.WouldChange != nil {
 		fmt.Printf("Dry run: %d matched, %d would change, %d would be skipped.\n", total.Matched, *total.WouldChange, total.Skipped)

@@ -3,20 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/waybill/waybill/handlers/api"
 	"github.com/waybill/waybill/handlers/queries"
 )
-
-func (r *remote) catalogCommand() *cobra.Command {
-	cmd := group("business-events", "See the catalog of what endpoints can be told",
-		list(r, "list", "List the business events", "/business-events", []any{"ID", "DESCRIPTION"},
-			func(e *api.BusinessEvent) []any { return []any{e.ID, e.Description} }),
-		r.download("schema ID", "Print a business event's JSON Schema", "/business-events/{}/schema"),
-		r.download("sample ID", "Print a sample of a business event", "/business-events/{}/sample"),
-	)
-	cmd.Aliases = []string{"catalog"}
-	return cmd
-}
 
 func (r *remote) deliveriesCommand() *cobra.Command {
 	return group("deliveries", "Follow and resend webhooks",

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-	"net"
 	"os"
 	"strings"
 
@@ -15,12 +13,12 @@ func demoCommand() *cobra.Command {
 	var address string
 	var once bool
 	cmd := command("demo", "Run a small factory's day, with no set-up", func(cmd *cobra.Command, _ []string) error {
-		listener, err := new(net.ListenConfig).Listen(cmd.Context(), "tcp", address)
+		listener, err := listenOn(cmd.Context(), address)
 		if err != nil && !cmd.Flags().Changed("listen") {
-			listener, err = new(net.ListenConfig).Listen(cmd.Context(), "tcp", "127.0.0.1:0")
+			listener, err = listenOn(cmd.Context(), "127.0.0.1:0")
 		}
 		if err != nil {
-			return fmt.Errorf("%w; choose another address with --listen", err)
+			return err
 		}
 		defer listener.Close()
 		return demo.Run(cmd.Context(), demo.Options{Listener: listener, Out: os.Stdout, Once: once, Program: programName(), Safe: safe})

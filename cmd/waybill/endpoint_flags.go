@@ -1,28 +1,16 @@
 package main
 
 import (
-	"net/http"
 	"net/mail"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/notify/transport"
 )
 
-// endpointFlag gives one field of an endpoint. An empty value resets the field.
-type endpointFlag struct {
-	name, field, usage string
-	parse              func(string) (any, error)
-}
-
-func asText(text string) (any, error)   { return text, nil }
-func asNumber(text string) (any, error) { return strconv.Atoi(text) }
-func asBool(text string) (any, error)   { return strconv.ParseBool(text) }
-func asPEM(path string) (any, error)    { return transport.ReadPEM(path) }
+func asPEM(path string) (any, error) { return transport.ReadPEM(path) }
 
 func asDelays(text string) (any, error) {
 	delays := []string{}
@@ -32,7 +20,7 @@ func asDelays(text string) (any, error) {
 	return fields{"delays": delays}, nil
 }
 
-var endpointFlags = []endpointFlag{
+var endpointFlags = []fieldFlag{
 	{"kind", "kind", "https, power-automate or mail", asText},
 	{"mode", "mode", "structured or binary", asText},
 	{"secret", "secret", "the signing secret (default: a new one)", asText},
@@ -60,7 +48,7 @@ func asAddresses(text string) (any, error) {
 	return list, err
 }
 
-var mailFlags = []endpointFlag{
+var mailFlags = []fieldFlag{
 	{"mail-host", "host", "the SMTP server of an endpoint of kind mail", asText},
 	{"mail-port", "port", "its port (default 587, 465 or 25, as --mail-tls says)", asNumber},
 	{"mail-tls", "tls", "starttls, tls or none (default starttls)", asText},
@@ -69,21 +57,6 @@ var mailFlags = []endpointFlag{
 	{"mail-ca-file", "ca", "a PEM file of authorities to trust for the SMTP server", asPEM},
 	{"mail-from", "from", "the sender", asText},
 	{"mail-to", "to", "the recipients, with commas between them", asAddresses},
-}
-
-// givenFields returns the fields whose flags the command line has.
-func givenFields(cmd *cobra.Command, known []endpointFlag) (body fields, err error) {
-	body = fields{}
-	for _, f := range known {
-		if flag := cmd.Flags().Lookup(f.name); flag.Changed && flag.Value.String() == "" {
-			body[f.field] = nil
-		} else if flag.Changed {
-			if body[f.field], err = f.parse(flag.Value.String()); err != nil {
-				return nil, wrongUsage("--%s cannot be %s: %w", f.name, domain.Quote(flag.Value.String()), err)
-			}
-		}
-	}
-	return body, nil
 }
 
 var oauth2Fields = []string{"token_url", "client_id", "client_secret", "scope"}
@@ -101,10 +74,10 @@ func addEndpointFlags(cmd *cobra.Command) func() (fields, error) {
 	}
 	headers := flags.StringArray("header", nil, "an extra header, as 'Name: value'")
 	return func() (body fields, err error) {
-		if body, err = givenFields(cmd, endpointFlags); err != nil {
+		if body, err = givenFields(cmd, endpointFlags, ""); err != nil {
 			return nil, err
 		}
-		mailbox, err := givenFields(cmd, mailFlags)
+		mailbox, err := givenFields(cmd, mailFlags, "")
 		if err != nil {
 			return nil, err
 		} else if len(mailbox) > 0 {
@@ -136,49 +109,4 @@ func parseHeaders(lines []string) (map[string]string, error) {
 		}
 	}
 	return headers, nil
-}
-
-func (r *remote) createEndpointCommand() *cobra.Command {
-	var read func() (fields, error)
-	var activation activationFlags
-	cmd := command("create NAME [URL]", "Make an endpoint with one activation, and print its secret", func(cmd *cobra.Command, args []string) error {
-		body, err := read()
-		if err != nil {
-			return err
-		}
-		first, err := activation.fields()
-		if err != nil {
-			return err
-		}
-		switch body["name"], body["activations"] = args[0], []fields{first}; {
-		case len(args) > 1:
-			body["url"] = args[1]
-		case body["mail"] == nil:
-			return wrongUsage("URL is missing; for mail, give --mail-host, --mail-from and --mail-to instead")
-		case body["kind"] == nil:
-			body["kind"] = domain.MailEndpoint
-		}
-		return call(cmd, r, withBody(http.MethodPost, "/endpoints", body), showEndpoint)
-	})
-	read = addEndpointFlags(cmd)
-	activation.add(cmd)
-	return cmd
-}
-
-func (r *remote) setEndpointCommand() *cobra.Command {
-	var read func() (fields, error)
-	cmd := command("set NAME [URL]", "Change an endpoint; an empty value resets a setting", func(cmd *cobra.Command, args []string) error {
-		body, err := read()
-		switch {
-		case err != nil:
-			return err
-		case len(args) > 1:
-			body["url"] = args[1]
-		case len(body) == 0:
-			return wrongUsage("give a new URL or a setting to change")
-		}
-		return call(cmd, r, withBody(http.MethodPatch, route("/endpoints/{}", args[:1]), body), showEndpoint)
-	})
-	read = addEndpointFlags(cmd)
-	return cmd
 }

@@ -19,18 +19,18 @@ func (r *remote) endpointsCommand() *cobra.Command {
 			func(e *queries.Endpoint) []any {
 				return []any{e.Name, e.Kind, e.URL, e.State, e.Deliveries.Pending, e.Deliveries.Delivered, e.Deliveries.Failed}
 			}),
-		get(r, "show NAME", "Show an endpoint", "/endpoints/{}", showEndpoint),
+		get(r, "show ENDPOINT", "Show an endpoint", "/endpoints/{}", showEndpoint),
 		r.createEndpointCommand(),
 		r.setEndpointCommand(),
-		r.remove("delete NAME", "Delete an endpoint; its Pending deliveries become Failed", "/endpoints/{}"),
+		r.remove("delete ENDPOINT", "Delete an endpoint; its Pending deliveries become Failed", "/endpoints/{}"),
 		r.testEndpointCommand(),
-		verb(r, "pause NAME", "Hold an endpoint's deliveries back", "/endpoints/{}/pause", showEndpoint),
-		verb(r, "resume NAME", "End a pause, or enable an endpoint that was disabled", "/endpoints/{}/resume", showEndpoint),
-		get(r, "secret NAME", "Print the signing secret that was made for an endpoint of the config", "/endpoints/{}/secret", showSecret),
+		verb(r, "pause ENDPOINT", "Hold an endpoint's deliveries back", "/endpoints/{}/pause", showEndpoint),
+		verb(r, "resume ENDPOINT", "End a pause, or enable an endpoint that was disabled", "/endpoints/{}/resume", showEndpoint),
+		get(r, "secret ENDPOINT", "Print the signing secret that was made for an endpoint of the config", "/endpoints/{}/secret", showSecret),
 		r.rotateSecretCommand(),
-		r.replayCommand(),
-		verb(r, "resend-failed NAME", "Send all Failed deliveries again", "/endpoints/{}/resend-failed", func(resent api.Resent) {
-			fmt.Printf("Queued %s.\n", count(resent.Deliveries, "delivery"))
+		r.replayEndpointCommand(),
+		verb(r, "resend-failed ENDPOINT", "Send all Failed deliveries again", "/endpoints/{}/resend-failed", func(resent api.Resent) {
+			fmt.Printf("Queued %s.\n", domain.Plural(resent.Deliveries, "delivery"))
 		}),
 	)
 }
@@ -49,7 +49,11 @@ func showEndpoint(e queries.Endpoint) {
 		t.field("From", e.Mail.From)
 		t.field("To", e.Mail.To)
 	}
-	t.field("Defined in", map[bool]string{true: "the config file", false: "the log"}[e.Declared])
+	if e.Declared {
+		t.field("Defined in", "the config file")
+	} else {
+		t.field("Defined in", "the log")
+	}
 	t.field("Retry delays", e.Retry.Delays)
 	t.field("Timeout", e.Timeout)
 	t.field("Ordered", e.Ordered)
@@ -73,7 +77,7 @@ func showSecret(s api.Secret) { fmt.Println(safe(s.Secret)) }
 
 func (r *remote) testEndpointCommand() *cobra.Command {
 	var event string
-	cmd := command("test NAME", "Send an endpoint a sample event now", func(cmd *cobra.Command, args []string) error {
+	cmd := command("test ENDPOINT", "Send an endpoint a sample event now", func(cmd *cobra.Command, args []string) error {
 		body, err := r.client().Do(cmd.Context(), withBody(http.MethodPost, route("/endpoints/{}/test", args), fields{"event": event}))
 		d, err := client.Decode[queries.Delivery](body, err)
 		switch {
@@ -94,30 +98,75 @@ func (r *remote) testEndpointCommand() *cobra.Command {
 }
 
 func (r *remote) rotateSecretCommand() *cobra.Command {
-	var overlap string
-	cmd := command("rotate-secret NAME", "Give an endpoint a new signing secret, and print it", func(cmd *cobra.Command, args []string) error {
+	overlap := durationFlag("24h")
+	cmd := command("rotate-secret ENDPOINT", "Give an endpoint a new signing secret, and print it", func(cmd *cobra.Command, args []string) error {
 		return call(cmd, r, withBody(http.MethodPost, route("/endpoints/{}/rotate-secret", args), fields{"overlap": overlap}), showSecret)
 	})
-	cmd.Flags().StringVar(&overlap, "overlap", "24h", "how long the old secret signs too")
+	cmd.Flags().Var(&overlap, "overlap", "how long the old secret signs too")
 	return cmd
 }
 
-func (r *remote) replayCommand() *cobra.Command {
+func (r *remote) replayEndpointCommand() *cobra.Command {
 	var after int64
 	var since, reason string
-	cmd := command("replay NAME", "Send an endpoint the past events that its activations cover", func(cmd *cobra.Command, args []string) error {
+	cmd := command("replay ENDPOINT", "Send an endpoint the past events that its activations cover", func(cmd *cobra.Command, args []string) error {
 		body := fields{"after": after, "reason": reason}
 		if since != "" {
 			body = fields{"since": since, "reason": reason}
 		}
 		return call(cmd, r, withBody(http.MethodPost, route("/endpoints/{}/replay", args), body), func(done notify.Replayed) {
-			fmt.Printf("Queued %s, from the log after position %d and through %d.\n", count(done.Deliveries, "delivery"), done.After, done.Through)
+			fmt.Printf("Queued %s, from the log after position %d and through %d.\n", domain.Plural(done.Deliveries, "delivery"), done.After, done.Through)
 		})
 	})
 	cmd.Flags().Int64Var(&after, "after", 0, "begin after this position; 0 for everything")
 	cmd.Flags().StringVar(&since, "since", "", "begin at this time")
-	cmd.Flags().StringVar(&reason, "reason", "", "why, for the audit log")
+	addReasonFlag(cmd, &reason)
 	cmd.MarkFlagsOneRequired("after", "since")
 	cmd.MarkFlagsMutuallyExclusive("after", "since")
+	return cmd
+}
+
+func (r *remote) createEndpointCommand() *cobra.Command {
+	var read func() (fields, error)
+	var activation activationFlags
+	cmd := command("create NAME [URL]", "Make an endpoint with one activation, and print its secret", func(cmd *cobra.Command, args []string) error {
+		body, err := read()
+		if err != nil {
+			return err
+		}
+		first, err := activation.fields()
+		if err != nil {
+			return err
+		}
+		switch body["name"], body["activations"] = args[0], []fields{first}; {
+		case len(args) > 1:
+			body["url"] = args[1]
+		case body["mail"] == nil:
+			return wrongUsage("URL is missing; for mail, give --mail-host, --mail-from and --mail-to instead")
+		case body["kind"] == nil:
+			body["kind"] = domain.MailEndpoint
+		}
+		return call(cmd, r, withBody(http.MethodPost, "/endpoints", body), showEndpoint)
+	})
+	read = addEndpointFlags(cmd)
+	activation.add(cmd)
+	return cmd
+}
+
+func (r *remote) setEndpointCommand() *cobra.Command {
+	var read func() (fields, error)
+	cmd := command("set ENDPOINT [URL]", "Change an endpoint; an empty value resets a setting", func(cmd *cobra.Command, args []string) error {
+		body, err := read()
+		switch {
+		case err != nil:
+			return err
+		case len(args) > 1:
+			body["url"] = args[1]
+		case len(body) == 0:
+			return wrongUsage("give a new URL or a setting to change")
+		}
+		return call(cmd, r, withBody(http.MethodPatch, route("/endpoints/{}", args[:1]), body), showEndpoint)
+	})
+	read = addEndpointFlags(cmd)
 	return cmd
 }

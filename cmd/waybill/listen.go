@@ -26,13 +26,12 @@ func listenCommand() *cobra.Command {
 	receiver := &receiver{}
 	cmd := command("listen", "Receive webhooks on this machine, verify them and print them", func(cmd *cobra.Command, _ []string) error {
 		receiver.secret = cmp.Or(receiver.secret, os.Getenv("WAYBILL_WEBHOOK_SECRET"))
-		receiver.json, _ = cmd.Flags().GetBool("json")
 		if _, err := transport.ParseSecret(receiver.secret); err != nil && receiver.secret != "" {
 			return wrongUsage("--secret: %w", err)
 		}
-		listener, err := new(net.ListenConfig).Listen(cmd.Context(), "tcp", address)
+		listener, err := listenOn(cmd.Context(), address)
 		if err != nil {
-			return fmt.Errorf("%w; choose another address with --listen", err)
+			return err
 		}
 		fmt.Fprintf(os.Stderr, "Listening for webhooks at http://%s/\n", listener.Addr())
 		if receiver.secret == "" {
@@ -47,6 +46,7 @@ func listenCommand() *cobra.Command {
 	})
 	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:9090", "the address to listen on")
 	cmd.Flags().StringVar(&receiver.secret, "secret", "", "the endpoint's signing secret (default $WAYBILL_WEBHOOK_SECRET)")
+	cmd.Flags().BoolVar(&receiver.json, "json", false, "print each whole event, as a line of JSON")
 	return cmd
 }
 
@@ -101,10 +101,25 @@ func (l *receiver) print(e *event.Event) {
 		}
 		return
 	}
-	line := fmt.Sprintf("%s  %s  %s  %s", e.Time().UTC().Format(time.RFC3339), map[bool]string{true: "unverified", false: "verified"}[l.secret == ""], e.Type(), e.Subject())
+	trust := "verified"
+	if l.secret == "" {
+		trust = "unverified"
+	}
+	line := fmt.Sprintf("%s  %s  %s  %s", e.Time().UTC().Format(time.RFC3339), trust, e.Type(), e.Subject())
 	var m waybill.MessageProcessed
 	if e.Type() == domain.MessageProcessedEvent && json.Unmarshal(e.Data(), &m) == nil {
 		line += fmt.Sprintf("  %s  %s  %s  %s", m.State, m.Type, m.Key, brief(m.Infolog))
 	}
 	fmt.Println(safe(line))
+}
+
+func listenOn(ctx context.Context, address string) (net.Listener, error) {
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		return nil, wrongUsage("--listen: %s is not an address such as 127.0.0.1:8080", domain.Quote(address))
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	return listener, nil
 }

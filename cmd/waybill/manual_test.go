@@ -20,7 +20,6 @@ func TestEveryCommandAndFlagThatTheManualShowsExists(t *testing.T) {
 	pages, err := filepath.Glob("../../docs/*.md")
 	require.NoError(t, err)
 	root, seen := rootCommand(), 0
-	root.InitDefaultCompletionCmd()
 	for _, name := range append(pages, "../../README.md") {
 		page, err := os.ReadFile(name)
 		require.NoError(t, err)
@@ -36,4 +35,22 @@ func TestEveryCommandAndFlagThatTheManualShowsExists(t *testing.T) {
 		}
 	}
 	require.Greater(t, seen, 20)
+}
+
+func TestTheManualListsEveryCommand(t *testing.T) {
+	text, err := os.ReadFile("../../docs/command-line.md")
+	require.NoError(t, err)
+	page := string(text)
+	for _, cmd := range rootCommand().Commands() {
+		assert.Regexp(t, "`(waybill )?"+cmd.Name()+"[` ]", page)
+		if _, row, found := strings.Cut(page, "| `waybill "+cmd.Name()+"` | `"); found {
+			var verbs []string
+			for _, sub := range cmd.Commands() {
+				if !sub.Hidden {
+					verbs = append(verbs, sub.Name())
+				}
+			}
+			assert.Regexp(t, "^"+strings.Join(verbs, "`, `")+"`( \\||;)", row)
+		}
+	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/handlers/queries"
 )
 
@@ -12,8 +13,8 @@ func (r *remote) outboxesCommand() *cobra.Command {
 	return group("outboxes", "See how far applications' outboxes have been read",
 		list(r, "list", "List the outboxes", "/outboxes", []any{"NAME", "TABLE", "TAKEN", "REFUSED", "TROUBLE"},
 			func(o *queries.Outbox) []any { return []any{o.Name, o.Table, o.Taken, o.Refused, brief(o.Trouble)} }),
-		get(r, "show NAME", "Show the latest rows that were set aside", "/outboxes/{}", func(o queries.Outbox) {
-			fmt.Println(safe(fmt.Sprintf("Of table %s, %s taken and %d set aside. %s", o.Table, count(o.Taken, "row"), o.Refused, o.Trouble)))
+		get(r, "show OUTBOX", "Show the latest rows that were set aside", "/outboxes/{}", func(o queries.Outbox) {
+			fmt.Println(safe(fmt.Sprintf("Of table %s, %s taken and %d set aside. %s", o.Table, domain.Plural(o.Taken, "row"), o.Refused, o.Trouble)))
 			t := newTable("TIME", "OFFSET", "UUID", "ERROR")
 			for _, row := range o.RefusedRows {
 				t.row(row.Time, row.Offset, row.UUID, row.Error)

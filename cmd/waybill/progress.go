@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 )
 
 // progress shows the steps of a long command: as a bar on a terminal, and else as a line now and then.
@@ -19,9 +18,8 @@ type progress struct {
 func (p *progress) show(step string, done, total int64) {
 	if step != p.step {
 		p.end()
-		if p.step, p.shownAt = step, (time.Time{}); term.IsTerminal(int(os.Stderr.Fd())) && total > 0 {
-			p.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(step),
-				progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(100*time.Millisecond))
+		if p.step, p.shownAt = step, (time.Time{}); isTerminal(os.Stderr) && total > 0 {
+			p.bar = newBar(total, step, false)
 		}
 	}
 	if p.bar != nil {
@@ -37,4 +35,11 @@ func (p *progress) end() {
 		_ = p.bar.Clear() // as above
 		p.bar = nil
 	}
+}
+
+// newBar makes a bar that shows only on a terminal. A total of -1 is unknown.
+func newBar(total int64, what string, inBytes bool) *progressbar.ProgressBar {
+	return progressbar.NewOptions64(total, progressbar.OptionSetDescription(what), progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionShowBytes(inBytes), progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionClearOnFinish(), progressbar.OptionSetVisibility(isTerminal(os.Stderr)))
 }

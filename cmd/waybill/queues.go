@@ -24,21 +24,23 @@ func (r *remote) queuesCommand() *cobra.Command {
 		get(r, "show QUEUE", "Show a queue's settings and statistics", "/queues/{}", showQueue),
 		verb(r, "pause QUEUE", "Start no more attempts; messages are still accepted", "/queues/{}/pause", showQueue),
 		verb(r, "resume QUEUE", "End a pause", "/queues/{}/resume", showQueue),
-		r.runCommand(),
+		r.runQueueCommand(),
 		override(r, "set QUEUE", "Change a queue's settings while it runs", "/queues/{}", showQueue,
-			setting{"tasks", "how many bundles run at once", asNumber}),
+			fieldFlag{"tasks", "tasks", "how many bundles run at once", asNumber}),
+		verb(r, "purge QUEUE", "Apply a queue's retention now", "/queues/{}/purge", showPurged),
 	)
 }
 
-func (r *remote) runCommand() *cobra.Command {
-	var wait, reason string
+func (r *remote) runQueueCommand() *cobra.Command {
+	var reason string
+	wait := durationFlag("5m")
 	cmd := command("run QUEUE", "Work off what is due in a queue, and report", func(cmd *cobra.Command, args []string) error {
 		request := withBody(http.MethodPost, route("/queues/{}/run", args), fields{"reason": reason})
-		request.Query = url.Values{"wait": {wait}}
+		request.Query = url.Values{"wait": {wait.String()}}
 		return call(cmd, r, request, func(run queries.Run) { fmt.Println(safe(describeRun(&run))) })
 	})
-	cmd.Flags().StringVar(&wait, "wait", "5m", "how long to wait for the end; 0s does not wait")
-	cmd.Flags().StringVar(&reason, "reason", "", "why, for the audit log")
+	cmd.Flags().Var(&wait, "wait", "how long to wait for the end; 0s does not wait")
+	addReasonFlag(cmd, &reason)
 	return cmd
 }
 
@@ -68,12 +70,12 @@ func showQueue(q queries.Queue) {
 	t.field("Bundle size", q.BundleSize)
 	t.field("Ordering", q.Ordering)
 	t.field("On failure", q.OnFailure)
-	t.field("Retry", fmt.Sprintf("%s, %s to %s apart", count(q.Retry.Attempts, "attempt"), q.Retry.Delay, q.Retry.MaxDelay))
+	t.field("Retry", fmt.Sprintf("%s, %s to %s apart", domain.Plural(q.Retry.Attempts, "attempt"), q.Retry.Delay, q.Retry.MaxDelay))
 	t.field("Timeout", fmt.Sprintf("%s, then %s", q.Timeout, q.OnTimeout))
 	t.field("Capacity", q.Capacity)
 	t.field("Rate", q.Rate)
 	if q.ErrorThreshold > 0 {
-		t.field("Pauses after", count(q.ErrorThreshold, "failure")+" in a row")
+		t.field("Pauses after", domain.Plural(q.ErrorThreshold, "failure")+" in a row")
 	}
 	t.field("Schedule", q.Schedule)
 	t.field("Next run", q.NextRunAt)
@@ -87,7 +89,7 @@ func showQueue(q queries.Queue) {
 		t.field("Scheduled", s.Scheduled)
 		t.field("Blocked keys", s.BlockedKeys)
 		t.field("Oldest waiting", domain.Duration(time.Duration(s.OldestQueuedSeconds)*time.Second))
-		t.field("Last hour", count(s.InflowPerHour, "new message"))
+		t.field("Last hour", domain.Plural(s.InflowPerHour, "new message"))
 	}
 	t.flush()
 }
@@ -97,38 +99,4 @@ func overridden(is bool) string {
 		return " (an operator's override)"
 	}
 	return ""
-}
-
-// setting is something that an operator can override.
-type setting struct {
-	name, usage string
-	parse       func(string) (any, error)
-}
-
-// override makes a command that patches settings. The value "default" resets one.
-func override[T any](r *remote, use, short, path string, show func(T), settings ...setting) *cobra.Command {
-	var reason string
-	cmd := command(use, short, func(cmd *cobra.Command, args []string) (err error) {
-		body := fields{"reason": reason}
-		for _, s := range settings {
-			switch flag := cmd.Flags().Lookup(s.name); {
-			case !flag.Changed:
-			case flag.Value.String() == "default":
-				body[s.name] = nil
-			default:
-				if body[s.name], err = s.parse(flag.Value.String()); err != nil {
-					return wrongUsage("--%s cannot be %s", s.name, domain.Quote(flag.Value.String()))
-				}
-			}
-		}
-		if len(body) == 1 {
-			return wrongUsage("give a setting to change, such as --%s", settings[0].name)
-		}
-		return call(cmd, r, withBody(http.MethodPatch, route(path, args), body), show)
-	})
-	for _, s := range settings {
-		cmd.Flags().String(s.name, "", s.usage+`, or "default" to follow the config again`)
-	}
-	cmd.Flags().StringVar(&reason, "reason", "", "why, for the audit log")
-	return cmd
 }

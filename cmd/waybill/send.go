@@ -1,18 +1,14 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/waybill/waybill/cmd/waybill/client"
 	"github.com/waybill/waybill/cmd/waybill/sendfile"
@@ -23,13 +19,12 @@ import (
 func (r *remote) sendCommand() *cobra.Command {
 	var options sendfile.Options
 	var keyFile string
+	wait, retryFor := durationFlag(""), durationFlag("10m")
 	cmd := command("send FILE|-", "Send the messages in a file", func(cmd *cobra.Command, args []string) error {
 		if options.BatchSize < 1 {
 			return wrongUsage("--batch-size must be at least 1")
 		}
-		if _, err := domain.ParseDuration(cmp.Or(options.Wait, "0s")); err != nil {
-			return wrongUsage("--wait: %w", err)
-		}
+		options.Wait, options.RetryFor = wait.String(), retryFor.value()
 		if keyFile != "" {
 			var err error
 			if options.SignKey, err = readKey(keyFile); err != nil {
@@ -51,9 +46,9 @@ or is one XML or other document. It goes in batches, each accepted whole or not 
 	flags.StringVar(&options.ContentType, "content-type", "", "send the file as one document of this media type")
 	flags.StringVar(&options.IdempotencyPrefix, "idempotency-prefix", "", "give message N the idempotency key PREFIX:N, so that the file can be sent again safely")
 	flags.StringVar(&keyFile, "sign-key", "", "sign each message with the private key in this PEM file, for a type marked nonrepudiation")
-	flags.StringVar(&options.Wait, "wait", "", "wait this long for the outcome, such as 10s")
+	flags.Var(&wait, "wait", "wait this long for the outcome, such as 10s")
 	flags.IntVar(&options.BatchSize, "batch-size", 500, "the most messages in one request")
-	flags.DurationVar(&options.Patience, "max-wait", 10*time.Minute, "how long to keep trying while the queue is full or the store away")
+	flags.Var(&retryFor, "retry-for", "how long to keep trying while the queue is full or the store away")
 	return cmd
 }
 
@@ -67,7 +62,7 @@ func (r *remote) send(cmd *cobra.Command, name string, options sendfile.Options)
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
 		size = info.Size()
 	}
-	bar := newProgress(size, "sending", true)
+	bar := newBar(size, "sending", true)
 	var single []byte
 	var lastReason string
 	options.Waiting = func(reason string) {
@@ -92,9 +87,9 @@ func (r *remote) send(cmd *cobra.Command, name string, options sendfile.Options)
 	case single != nil:
 		return showReceipt(single)
 	case !r.json && report.Duplicates > 0:
-		fmt.Printf("Accepted %s, of which %d had been sent before.\n", count(report.Messages, "message"), report.Duplicates)
+		fmt.Printf("Accepted %s, of which %d had been sent before.\n", domain.Plural(report.Messages, "message"), report.Duplicates)
 	case !r.json:
-		fmt.Printf("Accepted %s.\n", count(report.Messages, "message"))
+		fmt.Printf("Accepted %s.\n", domain.Plural(report.Messages, "message"))
 	}
 	if options.Wait == "" {
 		return nil
@@ -103,16 +98,9 @@ func (r *remote) send(cmd *cobra.Command, name string, options sendfile.Options)
 		fmt.Printf("%d Processed, %d Failed, %d neither.\n", report.Processed, report.Failed, report.Messages-report.Processed-report.Failed)
 	}
 	if report.Failed > 0 {
-		return fmt.Errorf("%s failed; see `waybill messages list --state Failed`", count(report.Failed, "message"))
+		return fmt.Errorf("%s failed; see `waybill messages list --state Failed`", domain.Plural(report.Failed, "message"))
 	}
 	return nil
-}
-
-// newProgress makes a bar that shows only on a terminal. A total of -1 is unknown.
-func newProgress(total int64, what string, inBytes bool) *progressbar.ProgressBar {
-	return progressbar.NewOptions64(total, progressbar.OptionSetDescription(what), progressbar.OptionSetWriter(os.Stderr),
-		progressbar.OptionShowBytes(inBytes), progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond),
-		progressbar.OptionClearOnFinish(), progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))))
 }
 
 func stoppedAt(report sendfile.Report, repeatable bool) string {
@@ -122,9 +110,9 @@ func stoppedAt(report sendfile.Report, repeatable bool) string {
 	case report.ThroughLine == 0:
 		return "The message was accepted."
 	}
-	accepted := fmt.Sprintf("Accepted: lines 1 to %d (%s). Nothing after that was acknowledged.", report.ThroughLine, count(report.Messages, "message"))
+	accepted := fmt.Sprintf("Accepted: lines 1 to %d (%s). Nothing after that was acknowledged.", report.ThroughLine, domain.Plural(report.Messages, "message"))
 	if report.InMidLine {
-		accepted = fmt.Sprintf("Accepted: the first %s, to partway through line %d. Nothing after that was acknowledged.", count(report.Messages, "message"), report.ThroughLine)
+		accepted = fmt.Sprintf("Accepted: the first %s, to partway through line %d. Nothing after that was acknowledged.", domain.Plural(report.Messages, "message"), report.ThroughLine)
 	}
 	if repeatable {
 		return accepted + " Run the same command again to go on."

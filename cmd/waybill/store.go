@@ -1,10 +1,7 @@
 package main
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"runtime/debug"
 	"strings"
@@ -12,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/waybill/waybill"
+	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore"
 )
 
@@ -22,8 +20,9 @@ func storeCommands() []*cobra.Command {
 
 // onStore makes a command that works on the config's store, and prints its result: as JSON with --json, and else by show.
 func onStore[T any](use, short string, work func(cmd *cobra.Command, store *waybill.Store, args []string) (T, error), show func(T, *waybill.Store)) *cobra.Command {
-	var flags local
-	return flags.addFlags(command(use, short, func(cmd *cobra.Command, args []string) error {
+	var flags configFlags
+	var asJSON bool
+	cmd := command(use, short, func(cmd *cobra.Command, args []string) error {
 		store, err := flags.openStore(cmd)
 		if err != nil {
 			return err
@@ -38,33 +37,14 @@ func onStore[T any](use, short string, work func(cmd *cobra.Command, store *wayb
 		if progress.end(); err != nil {
 			return err
 		}
-		if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
+		if asJSON {
 			return printJSON(result)
 		}
 		show(result, store)
 		return nil
-	}))
-}
-
-func printJSON(value any) error {
-	text, err := json.Marshal(value)
-	if err == nil {
-		printBytes(append(text, '\n'))
-	}
-	return err
-}
-
-// openStore does without the config file if --store is given and there is none, as for a backup on another machine.
-func (l *local) openStore(cmd *cobra.Command) (*waybill.Store, error) {
-	if _, err := os.Stat(l.config); errors.Is(err, fs.ErrNotExist) && l.store != "" && !cmd.Flags().Changed("config") {
-		return waybill.StoreOf(waybill.Config{Store: l.store})
-	}
-	file, err := l.load()
-	if err != nil {
-		return nil, err
-	}
-	store, err := waybill.StoreOf(file.Config)
-	return store, l.locate(file, err)
+	})
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
+	return flags.addFlags(cmd)
 }
 
 func verifyCommand() *cobra.Command {
@@ -79,7 +59,7 @@ func verifyCommand() *cobra.Command {
 			return store.Verify(cmd.Context(), anchors...)
 		},
 		func(v waybill.Verified, _ *waybill.Store) {
-			fmt.Printf("The log is sound, with %s and the leaves of %d purged ones, and the views match it.\n", count(v.Events, "event"), v.Leaves)
+			fmt.Printf("The log is sound, with %s and the leaves of %d purged ones, and the views match it.\n", domain.Plural(v.Events, "event"), v.Leaves)
 			if len(anchors) > 0 {
 				fmt.Println("History up to each anchor is unchanged.")
 			}
@@ -104,12 +84,12 @@ func rebuildCommand() *cobra.Command {
 func exportCommand() *cobra.Command {
 	var withSecrets bool
 	cmd := onStore("export FILE", "Write the whole store to a file, to move it or keep it",
-		func(cmd *cobra.Command, store *waybill.Store, args []string) (waybill.Moved, error) {
-			return store.Export(cmd.Context(), args[0], withSecrets)
+		func(cmd *cobra.Command, store *waybill.Store, args []string) (waybill.Manifest, error) {
+			return store.Export(cmd.Context(), args[0], waybill.ExportOptions{Secrets: withSecrets})
 		},
-		func(m waybill.Moved, _ *waybill.Store) {
+		func(m waybill.Manifest, _ *waybill.Store) {
 			fmt.Println("Exported the store. Head:", m.Head)
-			fmt.Printf("The archive is not in the file. It is in %s, and has %s.\n", safe(m.ArchiveDir), count(m.ArchiveFiles, "file"))
+			fmt.Printf("The archive is not in the file. It is in %s, and has %s.\n", safe(m.ArchiveDir), domain.Plural(m.ArchiveFiles, "file"))
 			if len(m.Withheld) > 0 {
 				fmt.Printf("These secrets are not in the file; --secrets takes them along: %s.\n", safe(strings.Join(m.Withheld, ", ")))
 			}
@@ -120,13 +100,13 @@ func exportCommand() *cobra.Command {
 
 func importCommand() *cobra.Command {
 	return onStore("import FILE", "Fill a new store, on either database, from an export",
-		func(cmd *cobra.Command, store *waybill.Store, args []string) (waybill.Moved, error) {
+		func(cmd *cobra.Command, store *waybill.Store, args []string) (waybill.Manifest, error) {
 			return store.Import(cmd.Context(), args[0])
 		},
-		func(m waybill.Moved, store *waybill.Store) {
+		func(m waybill.Manifest, store *waybill.Store) {
 			fmt.Println("Imported the store. Head:", m.Head)
 			fmt.Printf("The archive is not in the file. It was in %s, and had %s; this config has it in %s.\n",
-				safe(m.ArchiveDir), count(m.ArchiveFiles, "file"), safe(store.ArchiveDir()))
+				safe(m.ArchiveDir), domain.Plural(m.ArchiveFiles, "file"), safe(store.ArchiveDir()))
 			if len(m.Withheld) > 0 {
 				fmt.Printf("These secrets were not in the file: %s. Give each such endpoint its URL and secret again; signing keys are made anew.\n",
 					safe(strings.Join(m.Withheld, ", ")))

@@ -1,15 +1,13 @@
 package main
 
 import (
-	"fmt"
+	"encoding/json"
 	"os"
 	"strconv"
 	"strings"
-	"text/tabwriter"
-	"time"
 	"unicode"
 
-	"github.com/waybill/waybill/domain"
+	"golang.org/x/term"
 )
 
 // safe shows the characters that a terminal would obey, so that users' text stays text.
@@ -38,74 +36,20 @@ func safeLines(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-// table prints aligned columns.
-type table struct{ out *tabwriter.Writer }
-
-func newTable(header ...any) *table {
-	t := &table{tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
-	if len(header) > 0 {
-		t.row(header...)
+// printBytes writes bytes as they are, unless a terminal would obey them.
+func printBytes(data []byte) {
+	if len(data) > 0 && isTerminal(os.Stdout) {
+		data = []byte(strings.TrimSuffix(safeLines(string(data)), "\n") + "\n")
 	}
-	return t
+	_, _ = os.Stdout.Write(data) // a closed pipe ends the process by itself
 }
 
-func (t *table) row(cells ...any) {
-	texts := make([]string, len(cells))
-	for i, cell := range cells {
-		texts[i] = safe(cellText(cell))
+func printJSON(value any) error {
+	text, err := json.Marshal(value)
+	if err == nil {
+		printBytes(append(text, '\n'))
 	}
-	fmt.Fprintln(t.out, strings.Join(texts, "\t"))
+	return err
 }
 
-// field prints a name and its value, if it has one.
-func (t *table) field(name string, value any) {
-	if text := cellText(value); text != "" {
-		t.row(name, text)
-	}
-}
-
-func (t *table) flush() { _ = t.out.Flush() } // a closed pipe ends the process by itself
-
-func cellText(cell any) string {
-	switch value := cell.(type) {
-	case domain.Time:
-		if value == 0 {
-			return ""
-		}
-		return value.Std().Format(time.RFC3339)
-	case *domain.MessageID:
-		if value == nil {
-			return ""
-		}
-		return string(*value)
-	case []string:
-		return strings.Join(value, ", ")
-	}
-	return fmt.Sprint(cell)
-}
-
-// brief keeps a long text from pushing a table off the screen.
-func brief(text string) string {
-	const most = 80
-	if text = strings.Join(strings.Fields(text), " "); len(text) > most {
-		return domain.Truncate(text, most) + "…"
-	}
-	return text
-}
-
-func count[N int | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	} else if stem, endsInY := strings.CutSuffix(noun, "ry"); endsInY {
-		return fmt.Sprintf("%d %sries", n, stem)
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-func words[T ~string](values []T) []string {
-	texts := make([]string, len(values))
-	for i, value := range values {
-		texts[i] = string(value)
-	}
-	return texts
-}
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

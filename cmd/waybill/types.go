@@ -15,8 +15,8 @@ func (r *remote) typesCommand() *cobra.Command {
 			func(t *queries.Type) []any { return []any{t.Name, t.Queues, t.Key, t.Mode, t.Active, handlerStatus(t)} }),
 		get(r, "show TYPE", "Show a type", "/types/{}", showType),
 		override(r, "set TYPE", "Change a type's settings while it runs", "/types/{}", showType,
-			setting{"active", "true or false", asBool},
-			setting{"mode", "async or sync", asText}),
+			fieldFlag{"active", "active", "true or false", asBool},
+			fieldFlag{"mode", "mode", "async or sync", asText}),
 	)
 }
 

@@ -68,14 +68,24 @@ CREATE TABLE secrets (
     value BYTEA NOT NULL
 ){{.KeyedTable}};
 
+-- profile is JSON: what a node says of itself.
 CREATE TABLE nodes (
     name       TEXT PRIMARY KEY,
     started_at BIGINT NOT NULL,
-    expires_at BIGINT NOT NULL
+    renewed_at BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL,
+    profile    BYTEA  NOT NULL
 ){{.KeyedTable}};
 
 -- Work that only one node may do at a time. It is that node's for as long as its lease lasts.
 CREATE TABLE duties (
     name TEXT PRIMARY KEY,
     node TEXT NOT NULL
+){{.KeyedTable}};
+
+-- Who is signed in to the console. id is a digest of the cookie, so this table lets nobody in.
+CREATE TABLE sessions (
+    id         TEXT PRIMARY KEY,
+    holder     BYTEA  NOT NULL,
+    expires_at BIGINT NOT NULL
 ){{.KeyedTable}};

@@ -59,11 +59,8 @@ type Reader interface {
 type Tx interface {
 	Reader
 	Exec(query string, args ...any)
-	Insert(rows *Rows)
-	// Replace inserts rows, or updates those whose key is there.
-	Replace(rows *Rows)
-	// Delete takes rows that hold only the key's columns.
-	Delete(keys *Rows)
+	// Write writes sets of rows, in order, and leaves them empty.
+	Write(sets ...*Rows)
 	// Commit ends the transaction. After an error it is not known whether it took effect.
 	Commit() error
 	// Rollback does nothing after a Commit.
@@ -71,7 +68,7 @@ type Tx interface {
 }
 
 type backend interface {
-	begin(ctx context.Context) (Tx, error)
+	begin(ctx context.Context, durable bool) (Tx, error)
 	// prepare readies the database for writing.
 	prepare(ctx context.Context) error
 	// schemaPool returns connections that may change the schema.
@@ -139,11 +136,19 @@ func (db *DB) Pool() *sql.DB { return db.pool }
 func (db *DB) SchemaPool() *sql.DB { return db.backend.schemaPool() }
 
 // Begin starts a write transaction. On SQLite it waits for the one before to end.
-func (db *DB) Begin(ctx context.Context) (Tx, error) { return db.backend.begin(ctx) }
+func (db *DB) Begin(ctx context.Context) (Tx, error) { return db.backend.begin(ctx, true) }
 
 // Write runs fn in a transaction, and commits unless it fails.
-func (db *DB) Write(ctx context.Context, fn func(Tx) error) error {
-	tx, err := db.Begin(ctx)
+func (db *DB) Write(ctx context.Context, fn func(Tx) error) error { return db.write(ctx, true, fn) }
+
+// WriteUnsynced is Write without the wait for the disk, for what can be done again. A power
+// cut may undo the whole transaction, but only if it undoes all later ones too.
+func (db *DB) WriteUnsynced(ctx context.Context, fn func(Tx) error) error {
+	return db.write(ctx, false, fn)
+}
+
+func (db *DB) write(ctx context.Context, durable bool, fn func(Tx) error) error {
+	tx, err := db.backend.begin(ctx, durable)
 	if err != nil {
 		return err
 	}

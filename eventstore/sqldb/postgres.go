@@ -49,8 +49,9 @@ func (db *DB) openPostgres(ctx context.Context, location string) error {
 	if b.pooled, err = behindPooler(ctx, conn); err != nil {
 		return fmt.Errorf("open %s: %w", db.name, err)
 	}
-	if b.pooled && conn.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
+	if b.pooled || conn.DefaultQueryExecMode != pgx.QueryExecModeCacheStatement {
 		// A named statement would stay behind in a session that the next transaction may not get.
+		// Of the modes that have none, this one sends values in binary, as Rows need.
 		conn.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	}
 	b.watchdog = &watchdog{db: db, config: conn.Copy()}
@@ -58,11 +59,14 @@ func (db *DB) openPostgres(ctx context.Context, location string) error {
 	if !b.pooled {
 		conn.AfterConnect = noteBackend
 	}
-	config.MaxConns = postgresWriters
+	config.MaxConns, config.AfterConnect = postgresWriters, passArrays
 	if b.writers, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
 		return fmt.Errorf("connect to PostgreSQL: %w", err)
 	}
-	b.readers = stdlib.OpenDB(*conn)
+	reading := *conn
+	// The best plan for a query depends on its values, and on how large the tables are by now.
+	reading.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	b.readers = stdlib.OpenDB(reading)
 	b.readers.SetMaxOpenConns(postgresReaders)
 	b.readers.SetMaxIdleConns(postgresReaders)
 	db.pool, db.backend = b.readers, b

@@ -17,19 +17,19 @@ func (db *DB) Hint(ctx context.Context, channel, text string) {
 	}
 }
 
-// Listen passes on a channel's hints until ctx ends, though not all for certain. It returns at
-// once on SQLite, and behind a pooler, where a LISTEN would stay in someone else's session.
-func (db *DB) Listen(ctx context.Context, channel string, hear func(text string)) {
+// Listen passes on a channel's hints until ctx ends, though not all for certain, and says when it can.
+// It returns at once on SQLite, and behind a pooler, where a LISTEN would stay in someone else's session.
+func (db *DB) Listen(ctx context.Context, channel string, listening func(bool), hear func(text string)) {
 	b, is := db.backend.(*postgresBackend)
 	if !is || b.pooled {
 		return
 	}
-	for b.listen(ctx, channel, hear); pause(ctx, time.Second); {
-		b.listen(ctx, channel, hear)
+	for b.listen(ctx, channel, listening, hear); pause(ctx, time.Second); {
+		b.listen(ctx, channel, listening, hear)
 	}
 }
 
-func (b *postgresBackend) listen(ctx context.Context, channel string, hear func(string)) {
+func (b *postgresBackend) listen(ctx context.Context, channel string, listening func(bool), hear func(string)) {
 	conn, err := pgx.ConnectConfig(ctx, b.config)
 	if err != nil {
 		return
@@ -38,6 +38,8 @@ func (b *postgresBackend) listen(ctx context.Context, channel string, hear func(
 	if _, err := conn.Exec(ctx, "LISTEN "+pgx.Identifier{channel}.Sanitize()); err != nil {
 		return
 	}
+	listening(true)
+	defer listening(false)
 	for {
 		hint, err := conn.WaitForNotification(ctx)
 		if err != nil {

@@ -1,7 +1,10 @@
 package sqldb
 
 import (
+	"bytes"
 	"context"
+	"io"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -15,30 +18,36 @@ const writerSettings = `SELECT set_config('enable_seqscan', 'off', true), set_co
 	set_config('enable_hashjoin', 'off', true), set_config('enable_mergejoin', 'off', true), set_config('jit', 'off', true),
 	set_config('synchronous_commit', coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), true)`
 
-func (b *postgresBackend) begin(ctx context.Context) (Tx, error) {
+func (b *postgresBackend) begin(ctx context.Context, durable bool) (Tx, error) {
 	conn, err := b.writers.Acquire(ctx)
 	if err != nil {
 		return nil, classify(err)
 	}
-	tx := &postgresTx{ctx: ctx, pool: b.writers, conn: conn}
+	tx := &postgresTx{ctx: ctx, pool: b.writers, conn: conn, batch: &pgx.Batch{}}
 	tx.Exec("BEGIN ISOLATION LEVEL READ COMMITTED")
-	tx.Exec(writerSettings)
+	if tx.Exec(writerSettings); !durable {
+		tx.Exec("SET LOCAL synchronous_commit = off")
+	}
 	return tx, nil
 }
 
 // postgresTx holds writes back, and sends them in one pipeline with the next query or the commit.
+// Large ones go ahead with the courier, and conn and err are then its own until it is waited for.
 type postgresTx struct {
+	courier
 	ctx   context.Context
 	pool  *pgxpool.Pool
 	conn  *pgxpool.Conn
-	batch pgx.Batch
+	batch *pgx.Batch
 	err   error
 }
 
 func (tx *postgresTx) Dialect() Dialect { return Postgres }
 
 func (tx *postgresTx) Query(statements ...Statement) error {
-	if tx.err != nil || len(statements) == 0 {
+	if len(statements) == 0 {
+		return nil
+	} else if tx.wait(); tx.err != nil {
 		return tx.err
 	}
 	var ownErr error
@@ -50,15 +59,39 @@ func (tx *postgresTx) Query(statements ...Statement) error {
 			return ownErr
 		})
 	}
-	if tx.send(); ownErr != nil {
+	if tx.send(tx.takeBatch()); ownErr != nil {
 		tx.err = ownErr
 	}
 	return tx.err
 }
 
-func (tx *postgresTx) send() {
-	tx.err = classify(tx.conn.SendBatch(tx.ctx, &tx.batch).Close())
-	tx.batch = pgx.Batch{}
+func (tx *postgresTx) takeBatch() *pgx.Batch {
+	batch := tx.batch
+	tx.batch = &pgx.Batch{}
+	return batch
+}
+
+func (tx *postgresTx) send(batch *pgx.Batch) {
+	if tx.err == nil && batch.Len() > 0 {
+		tx.note(tx.conn.SendBatch(tx.ctx, batch).Close())
+	}
+}
+
+func (tx *postgresTx) copy(rows *Rows) {
+	const header, trailer = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00", "\xff\xff"
+	if tx.err == nil {
+		data := io.MultiReader(strings.NewReader(header), bytes.NewReader(*rows.data), strings.NewReader(trailer))
+		_, err := tx.conn.Conn().PgConn().CopyFrom(tx.ctx, data, rows.copy)
+		tx.note(err)
+	}
+	// After an error the driver may still be reading them.
+	if tx.err == nil {
+		rows.release()
+	}
+}
+
+func (tx *postgresTx) note(err error) {
+	tx.err = classify(err)
 	if tx.conn.Conn().IsClosed() && tx.ctx.Err() == nil {
 		// What broke this connection has likely broken the idle ones too.
 		tx.pool.Reset()
@@ -67,27 +100,35 @@ func (tx *postgresTx) send() {
 
 func (tx *postgresTx) Exec(query string, args ...any) { tx.batch.Queue(query, args...) }
 
-func (tx *postgresTx) bulk(query string, rows *Rows) {
-	if len(rows.values) > 0 {
-		tx.Exec(query, rows.arrays()...)
+func (tx *postgresTx) Write(sets ...*Rows) {
+	for _, set := range sets {
+		switch rows := set.take(); {
+		case rows.count >= manyRows && rows.copy != "":
+			before := tx.takeBatch()
+			tx.dispatch(func() {
+				tx.send(before)
+				tx.copy(rows)
+			})
+		case rows.count > 0:
+			tx.Exec(rows.postgres, rows.arrays()...)
+			if rows.release(); rows.count >= manyRows {
+				batch := tx.takeBatch()
+				tx.dispatch(func() { tx.send(batch) })
+			}
+		}
 	}
 }
 
-func (tx *postgresTx) Insert(rows *Rows)  { tx.bulk(rows.table.insert[Postgres], rows) }
-func (tx *postgresTx) Replace(rows *Rows) { tx.bulk(rows.table.replace[Postgres], rows) }
-func (tx *postgresTx) Delete(keys *Rows)  { tx.bulk(keys.table.remove[Postgres], keys) }
-
 func (tx *postgresTx) Commit() error {
-	if tx.err == nil {
-		tx.Exec("COMMIT")
-		tx.send()
-	}
+	tx.wait()
+	tx.Exec("COMMIT")
+	tx.send(tx.takeBatch())
 	tx.Rollback()
 	return tx.err
 }
 
 func (tx *postgresTx) Rollback() {
-	if tx.conn == nil {
+	if tx.wait(); tx.conn == nil {
 		return
 	}
 	if conn := tx.conn.Conn(); !conn.IsClosed() && conn.PgConn().TxStatus() != 'I' {

@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	watchInterval = 250 * time.Millisecond
+	watchInterval = 500 * time.Millisecond
 	// silentIntervals without a sign of life make a database one that hangs. They are counted,
 	// not timed, so that a process that was itself frozen does not blame the database.
-	silentIntervals = 12
+	silentIntervals = 6
 	probeTimeout    = 2 * time.Second
 )
 

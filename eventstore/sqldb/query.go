@@ -45,6 +45,24 @@ func In[T int64 | string](w *Where, column string, values []T) *Where {
 	return w.And(column+" IN (SELECT value FROM json_each(?))", string(list))
 }
 
+// NotIn adds the condition that a column has none of the values.
+func NotIn[T int64 | string](w *Where, column string, values []T) *Where {
+	if len(values) == 0 {
+		return w
+	}
+	return In(w, "NOT "+column, values)
+}
+
+// Lookup returns a query for the rows in which the last column of a unique index has one of the
+// values. With In, a plan that PostgreSQL made for an empty table would use only the columns before it.
+func Lookup(selection string, w *Where, column string, values []string) string {
+	if w.dialect == SQLite {
+		return selection + In(w, column, values).String()
+	}
+	wanted := "SELECT found.* FROM unnest(" + w.Arg(values) + "::text[]) AS wanted (value), LATERAL ("
+	return wanted + selection + w.And(column+" = wanted.value").String() + "LIMIT 1) AS found"
+}
+
 // String returns the WHERE clause, with a space on both sides.
 func (w *Where) String() string {
 	if len(w.conditions) == 0 {

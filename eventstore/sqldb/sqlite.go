@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -26,15 +25,18 @@ func init() {
 	})
 }
 
-const sqliteReaders = 8
+const (
+	sqliteReaders     = 8
+	sqliteBusyTimeout = "busy_timeout(10000)"
+)
 
 var (
-	sqliteReadPragmas  = []string{"busy_timeout(10000)", "query_only(1)", "cache_size(-4096)"}
+	sqliteReadPragmas  = []string{sqliteBusyTimeout, "query_only(1)", "cache_size(-4096)"}
 	sqliteWritePragmas = []string{
-		"busy_timeout(10000)", "journal_mode(WAL)",
+		sqliteBusyTimeout,
 		// A commit must survive a power cut; on macOS only fullfsync reaches the disk.
 		"synchronous(FULL)", "fullfsync(1)",
-		"cache_size(-32768)", "temp_store(MEMORY)", "wal_autocheckpoint(8192)", "journal_size_limit(67108864)",
+		"cache_size(-32768)", "temp_store(MEMORY)", "wal_autocheckpoint(4096)", fmt.Sprintf("journal_size_limit(%d)", walLimit),
 		// What is purged must not linger in free pages.
 		"secure_delete(1)",
 	}
@@ -48,6 +50,13 @@ type sqliteBackend struct {
 	turn     chan struct{}
 	conn     *sql.Conn
 	prepared map[string]*sql.Stmt
+	// bulk are the statements that write Rows. They bypass database/sql, which would copy each value twice.
+	bulk map[string]driver.Stmt
+	args []driver.NamedValue
+	// unsynced is set while conn's commits do not wait for the disk.
+	unsynced bool
+	// walBase is the least size of the write-ahead log since the last try to restart it.
+	walBase int64
 }
 
 func (db *DB) openSQLite(ctx context.Context, location string) error {
@@ -109,8 +118,11 @@ func (b *sqliteBackend) prepare(ctx context.Context) error {
 }
 
 func (b *sqliteBackend) connect(ctx context.Context) (err error) {
-	b.prepared = map[string]*sql.Stmt{}
-	b.conn, err = b.pool.Conn(ctx)
+	b.prepared, b.bulk, b.unsynced = map[string]*sql.Stmt{}, map[string]driver.Stmt{}, false
+	if b.conn, err = b.pool.Conn(ctx); err == nil {
+		// Both are kept in the file. The size can be set only before the mode, and the driver would sort them.
+		_, err = b.conn.ExecContext(ctx, "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL")
+	}
 	return classify(err)
 }
 
@@ -119,9 +131,14 @@ func (b *sqliteBackend) disconnect() {
 		_ = stmt.Close()
 	}
 	if b.conn != nil {
-		_ = b.conn.Close()
+		_ = b.conn.Raw(func(any) error {
+			for _, stmt := range b.bulk {
+				_ = stmt.Close()
+			}
+			return driver.ErrBadConn // so that the pool does not hand it out again
+		})
 	}
-	b.conn, b.prepared = nil, nil
+	b.conn, b.prepared, b.bulk = nil, nil, nil
 }
 
 func (b *sqliteBackend) schemaPool() *sql.DB { return b.pool }
@@ -137,104 +154,4 @@ func (b *sqliteBackend) close() (err error) {
 		err = errors.Join(err, b.lock.Close())
 	}
 	return err
-}
-
-func (b *sqliteBackend) begin(ctx context.Context) (Tx, error) {
-	select {
-	case b.turn <- struct{}{}:
-	case <-ctx.Done():
-		return nil, classify(ctx.Err())
-	}
-	tx := &sqliteTx{backend: b}
-	if b.conn == nil {
-		tx.err = b.connect(ctx)
-	}
-	if tx.Exec("BEGIN IMMEDIATE"); tx.err != nil {
-		tx.Rollback()
-		return nil, tx.err
-	}
-	return tx, nil
-}
-
-// sqliteTx takes no context: its statements are short, and watching one costs a goroutine each.
-type sqliteTx struct {
-	backend *sqliteBackend
-	err     error
-	ended   bool
-}
-
-func (tx *sqliteTx) Dialect() Dialect { return SQLite }
-
-func (tx *sqliteTx) statement(query string) *sql.Stmt {
-	if tx.err != nil {
-		return nil
-	}
-	stmt := tx.backend.prepared[query]
-	if stmt == nil {
-		var err error
-		if stmt, err = tx.backend.conn.PrepareContext(context.Background(), query); err != nil { //nolint:sqlclosecheck // kept until disconnect
-			tx.err = classify(err)
-			return nil
-		}
-		tx.backend.prepared[query] = stmt
-	}
-	return stmt
-}
-
-func (tx *sqliteTx) Query(statements ...Statement) error {
-	for _, s := range statements {
-		stmt := tx.statement(s.SQL) //nolint:sqlclosecheck // kept until disconnect
-		if stmt == nil {
-			break
-		}
-		rows, err := stmt.QueryContext(context.Background(), s.Args...)
-		if tx.err = classify(err); err == nil {
-			tx.err = drain(rows, s.Each)
-		}
-	}
-	return tx.err
-}
-
-func (tx *sqliteTx) Exec(query string, args ...any) {
-	if stmt := tx.statement(query); stmt != nil { //nolint:sqlclosecheck // kept until disconnect
-		_, err := stmt.ExecContext(context.Background(), args...)
-		tx.err = classify(err)
-	}
-}
-
-func (tx *sqliteTx) each(query string, rows *Rows) {
-	for row := range slices.Chunk(rows.values, rows.width) {
-		tx.Exec(query, row...)
-	}
-}
-
-func (tx *sqliteTx) Insert(rows *Rows)  { tx.each(rows.table.insert[SQLite], rows) }
-func (tx *sqliteTx) Replace(rows *Rows) { tx.each(rows.table.replace[SQLite], rows) }
-func (tx *sqliteTx) Delete(keys *Rows)  { tx.each(keys.table.remove[SQLite], keys) }
-
-func (tx *sqliteTx) Commit() error {
-	if tx.Exec("COMMIT"); tx.err != nil {
-		tx.Rollback()
-		return tx.err
-	}
-	tx.end()
-	return nil
-}
-
-func (tx *sqliteTx) Rollback() {
-	if tx.ended {
-		return
-	}
-	if conn := tx.backend.conn; conn != nil {
-		if _, err := conn.ExecContext(context.Background(), "ROLLBACK"); err != nil {
-			// The connection's state is not known, so the next transaction gets a new one.
-			tx.backend.disconnect()
-		}
-	}
-	tx.end()
-}
-
-func (tx *sqliteTx) end() {
-	tx.ended = true
-	<-tx.backend.turn
 }

@@ -13,82 +13,80 @@ type Table struct {
 	// Columns lists the columns' names, for a SELECT.
 	Columns string
 
-	width, keyWidth int
-	insert, replace [2]string
-	remove          [2]string
+	insert, replace, update, remove *operation
 }
+
+// operation is one way to write rows of a table.
+type operation struct {
+	table *Table
+	// given is how many values name a row, and taken which of them the statements take, in their order.
+	given int
+	taken []int
+	// types are those of the values taken.
+	types []string
+	// postgres takes an array for each value. copy, if it is set, takes the rows as they are.
+	postgres, copy string
+	// sqlite holds the statements for 1, 4, 16… rows, as far as the operation can take several.
+	sqlite []string
+}
+
+// mostRowsAtOnce bounds the size of the statements that SQLite keeps prepared.
+const mostRowsAtOnce = 64
 
 // NewTable describes a table. Each column is "name type", where the type is bigint,
-// text or bytea. The first keyWidth columns are the primary key. Replace leaves alone
-// a column that is marked "name type fixed", which spares its indexes.
+// text or bytea. The first keyWidth columns are the primary key. A column that is marked
+// "name type fixed" is written only with a new row, which spares its indexes.
 func NewTable(name string, keyWidth int, columns ...string) *Table {
-	var names, marks, arrays, updates, matches []string
+	var names, types []string
+	var all, changing []int
 	for i, column := range columns {
 		words := strings.Fields(column)
-		mark := "$" + strconv.Itoa(i+1)
-		names, marks, arrays = append(names, words[0]), append(marks, "?"), append(arrays, mark+"::"+words[1]+"[]")
-		if i < keyWidth {
-			matches = append(matches, words[0]+" = ?")
-		} else if !slices.Contains(words, "fixed") {
-			updates = append(updates, words[0]+" = excluded."+words[0])
+		names, types, all = append(names, words[0]), append(types, words[1]), append(all, i)
+		if i >= keyWidth && !slices.Contains(words, "fixed") {
+			changing = append(changing, i)
 		}
 	}
-	list := func(items []string) string { return strings.Join(items, ", ") }
-	t := &Table{Name: name, Columns: list(names), width: len(columns), keyWidth: keyWidth}
-	into := fmt.Sprintf("INSERT INTO %s (%s) ", name, t.Columns)
-	upsert := fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s", list(names[:keyWidth]), list(updates))
-	t.insert = [2]string{SQLite: into + "VALUES (" + list(marks) + ")", Postgres: into + "SELECT * FROM unnest(" + list(arrays) + ")"}
-	t.replace = [2]string{SQLite: t.insert[SQLite] + upsert, Postgres: t.insert[Postgres] + upsert}
-	t.remove = [2]string{
-		SQLite:   fmt.Sprintf("DELETE FROM %s WHERE %s", name, strings.Join(matches, " AND ")),
-		Postgres: fmt.Sprintf("DELETE FROM %s WHERE (%s) IN (SELECT * FROM unnest(%s))", name, list(names[:keyWidth]), list(arrays[:keyWidth])),
+	key, updated := all[:keyWidth], slices.Concat(changing, all[:keyWidth])
+	// each puts a pattern to some columns: NAME, TYPE and # stand for each one's name, type and number among them.
+	each := func(columns []int, pattern, separator string) string {
+		items := make([]string, len(columns))
+		for n, i := range columns {
+			items[n] = strings.NewReplacer("NAME", names[i], "TYPE", types[i], "#", strconv.Itoa(n+1)).Replace(pattern)
+		}
+		return strings.Join(items, separator)
+	}
+	// In a FROM clause, each array would first be copied to a store of its own.
+	unnest := func(columns []int) string {
+		return "(SELECT " + each(columns, "unnest($#::TYPE[]) AS NAME", ", ") + ") AS given"
+	}
+	t := &Table{Name: name, Columns: each(all, "NAME", ", ")}
+	inserting := func(conflict string) *operation {
+		into, row := fmt.Sprintf("INTO %s (%s) ", name, t.Columns), "("+each(all, "?", ", ")+")"
+		op := &operation{table: t, given: len(all), taken: all, postgres: "INSERT " + into + "SELECT * FROM " + unnest(all) + conflict}
+		for rows := 1; rows <= mostRowsAtOnce; rows *= 4 {
+			// An error ends the transaction anyway, so the statement needs no journal of its own.
+			op.sqlite = append(op.sqlite, "INSERT OR FAIL "+into+"VALUES "+row+strings.Repeat(", "+row, rows-1)+conflict)
+		}
+		return op
+	}
+	t.insert = inserting("")
+	t.replace = inserting(" ON CONFLICT (" + each(key, "NAME", ", ") + ") DO UPDATE SET " + each(changing, "NAME = excluded.NAME", ", "))
+	isMarked, isGiven := " WHERE "+each(key, "NAME = ?", " AND "), " WHERE "+each(key, "stored.NAME = given.NAME", " AND ")
+	t.update = &operation{
+		table: t, given: len(all), taken: updated,
+		postgres: "UPDATE " + name + " AS stored SET " + each(changing, "NAME = given.NAME", ", ") + " FROM " + unnest(updated) + isGiven,
+		sqlite:   []string{"UPDATE OR FAIL " + name + " SET " + each(changing, "NAME = ?", ", ") + isMarked},
+	}
+	t.remove = &operation{
+		table: t, given: keyWidth, taken: key,
+		postgres: "DELETE FROM " + name + " AS stored USING " + unnest(key) + isGiven,
+		sqlite:   []string{"DELETE FROM " + name + isMarked},
+	}
+	t.insert.copy = fmt.Sprintf("COPY %s (%s) FROM STDIN (FORMAT binary)", name, t.Columns)
+	for _, op := range []*operation{t.insert, t.replace, t.update, t.remove} {
+		op.types = strings.Split(each(op.taken, "TYPE", " "), " ")
 	}
 	return t
-}
-
-// Rows are values for a table, row after row.
-type Rows struct {
-	table  *Table
-	width  int
-	values []any
-}
-
-// Rows starts a set of whole rows.
-func (t *Table) Rows() *Rows { return &Rows{table: t, width: t.width} }
-
-// Keys starts a set of primary keys.
-func (t *Table) Keys() *Rows { return &Rows{table: t, width: t.keyWidth} }
-
-// Add appends one row, whose values are each an int64, a string or a []byte that is not nil.
-func (r *Rows) Add(values ...any) {
-	if len(values) != r.width {
-		panic(fmt.Sprintf("a row of %s has %d values, not %d", r.table.Name, len(values), r.width))
-	}
-	r.values = append(r.values, values...)
-}
-
-// arrays returns one slice for each column.
-func (r *Rows) arrays() []any {
-	arrays := make([]any, r.width)
-	for i := range arrays {
-		switch r.values[i].(type) {
-		case int64:
-			arrays[i] = columnOf[int64](r, i)
-		case string:
-			arrays[i] = columnOf[string](r, i)
-		default:
-			arrays[i] = columnOf[[]byte](r, i)
-		}
-	}
-	return arrays
-}
-
-func columnOf[T any](r *Rows, index int) []T {
-	column := make([]T, 0, len(r.values)/r.width)
-	for i := index; i < len(r.values); i += r.width {
-		column = append(column, r.values[i].(T)) //nolint:forcetypeassert // Add's contract
-	}
-	return column
 }
 
 // Flag stores a bool in a bigint column.

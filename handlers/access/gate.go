@@ -107,7 +107,10 @@ func (g *Gate) LocalPath(r *http.Request) string {
 	if rest, prefixed := strings.CutPrefix(path, g.PublicURL().EscapedPath()); prefixed && (rest == "" || rest[0] == '/') {
 		path = rest
 	}
-	return "/" + strings.Trim(path, "/")
+	if trimmed := strings.Trim(path, "/"); !strings.HasPrefix(path, "/") || trimmed != path[1:] {
+		return "/" + trimmed
+	}
+	return path
 }
 
 func tokenOf(r *http.Request) string {

@@ -2,11 +2,9 @@ package access
 
 import (
 	"errors"
-	"net/http"
 	"net/netip"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -104,25 +102,4 @@ func (t *throttle) makeRoom(now time.Time) {
 			}
 		}
 	}
-}
-
-// client returns where a request came from: the nearest hop that is no trusted proxy, since
-// all before that one is hearsay. An IPv6 client has a whole /64 to choose from.
-func (g *Gate) client(r *http.Request) netip.Prefix {
-	addr := addressOf(r.RemoteAddr)
-	hops := strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")
-	for _, hop := range slices.Backward(hops) {
-		before := addressOf(strings.TrimSpace(hop))
-		if !before.IsValid() || !slices.ContainsFunc(g.Proxies, func(proxy netip.Prefix) bool { return proxy.Contains(addr) }) {
-			break
-		}
-		addr = before
-	}
-	client, _ := addr.Prefix(min(addr.BitLen(), 64)) // the length fits the address
-	return client
-}
-
-func addressOf(hop string) netip.Addr {
-	addr, _ := netip.ParseAddr(hostOf(hop))
-	return addr.Unmap().WithZone("")
 }

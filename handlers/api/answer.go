@@ -1,12 +1,13 @@
 package api
 
 import (
+	"bytes"
+	"encoding/json"
 	"net/http"
 	"strconv"
 	"time"
 
 	"github.com/waybill/waybill/handlers/queries"
-	"github.com/waybill/waybill/notify/transport"
 )
 
 const jsonType = "application/json"
@@ -22,11 +23,17 @@ func (x *exchange) write(status int, contentType string, body []byte) error {
 }
 
 func (x *exchange) json(status int, value any) error {
-	body, err := transport.CompactJSON(value)
-	if err != nil {
+	return x.encode(status, jsonType, value)
+}
+
+func (x *exchange) encode(status int, contentType string, value any) error {
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	return x.write(status, jsonType, append(body, '\n'))
+	return x.write(status, contentType, body.Bytes())
 }
 
 // answer is 200 with a query's result, or the query's error.
@@ -62,4 +69,19 @@ func answerPage[T any](x *exchange, items []T, err error) error {
 		return err
 	}
 	return x.answer(queries.PageOf(items, x.params))
+}
+
+// push sends a part of a long answer, and gives up on a client that does not read.
+func (x *exchange) push(part []byte) error {
+	if len(part) == 0 {
+		return nil
+	}
+	control := http.NewResponseController(x.w)
+	_ = control.SetWriteDeadline(deadlineFor(time.Now(), len(part))) // not every writer has deadlines
+	// Over HTTP/2 a deadline that passes ends the answer, even between writes.
+	defer control.SetWriteDeadline(time.Time{}) //nolint:errcheck // as above
+	if _, err := x.w.Write(part); err != nil {
+		return err
+	}
+	return control.Flush()
 }

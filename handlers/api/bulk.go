@@ -2,7 +2,6 @@ package api
 
 import (
 	"errors"
-	"net/http"
 	"net/url"
 
 	"github.com/go-json-experiment/json"
@@ -85,31 +84,4 @@ func (x *exchange) bulk() error {
 	ctx, cancel := x.untilShutdown(0)
 	defer cancel()
 	return x.answer((&bulk.Runner{Processor: x.Processor, Queries: x.Queries}).Run(ctx, job))
-}
-
-func (x *exchange) listFailures() error {
-	return x.answer(x.Queries.Failures(x.ctx, x.caller, x.params))
-}
-
-type replayRequest struct {
-	Queue string `json:"queue"`
-	reasoned
-}
-
-func (x *exchange) replayMessage() error {
-	var input replayRequest
-	order, err := x.order(&input)
-	if err != nil {
-		return err
-	}
-	id, err := x.Commands.Replay(x.ctx, order, x.messageID(), input.Queue, false)
-	if err != nil {
-		return err
-	}
-	m, err := x.Queries.Sent(x.ctx, x.caller, id)
-	if err != nil {
-		return err
-	}
-	x.w.Header().Set("Location", x.link(v1+"/messages/"+string(id)))
-	return x.json(http.StatusCreated, m)
 }

@@ -3,7 +3,6 @@ package api
 import (
 	"net/http"
 
-	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/notify"
 	"github.com/waybill/waybill/schemas"
 )
@@ -53,16 +52,3 @@ func (x *exchange) showBusinessEventSample() error {
 	}
 	return x.write(http.StatusOK, jsonType, append(sample, '\n'))
 }
-
-func (x *exchange) schema() error {
-	if x.part("*") == schemas.ConfigPath {
-		return x.write(http.StatusOK, schemaType, schemas.Config)
-	}
-	text, err := schemas.Files.ReadFile(x.part("*"))
-	if err != nil {
-		return domain.Refuse(domain.NotFound, "schema_not_found", "there is no schema %s", domain.Quote(x.part("*")))
-	}
-	return x.write(http.StatusOK, schemaType, text)
-}
-
-func (x *exchange) openAPI() error { return x.write(http.StatusOK, jsonType, schemas.OpenAPI) }

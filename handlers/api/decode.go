@@ -60,8 +60,8 @@ func jsonRefusal(text []byte, err error) error {
 	if err == nil || domain.AsRefusal(err) != nil {
 		return err
 	}
-	if fault, isSyntax := content.DescribeJSONError(text, err); isSyntax {
-		return domain.Refuse(domain.Malformed, "malformed_json", "the request is not valid JSON: %s", fault)
+	if refusal := content.MalformedJSON("the request", text, err); refusal != nil {
+		return refusal
 	}
 	semantic, is := errors.AsType[*json.SemanticError](err)
 	if !is {
@@ -72,15 +72,11 @@ func jsonRefusal(text []byte, err error) error {
 	case field == "":
 		return domain.Refuse(domain.Malformed, "malformed_json", "the request must be a JSON object")
 	case errors.Is(err, json.ErrUnknownName):
-		return unknownField(field, semantic.JSONPointer.LastToken(), fieldNames(semantic.GoType))
+		return content.UnknownField(field, semantic.JSONPointer.LastToken(), fieldNames(semantic.GoType))
 	case semantic.Err != nil && semantic.JSONKind == '"' && isText(semantic.GoType):
 		return domain.FieldError(field, semantic.Err)
 	}
 	return domain.FieldError(field, fmt.Errorf("it must be %s", describe(semantic.GoType)))
-}
-
-func unknownField(path, name string, known []string) error {
-	return domain.Refuse(domain.Invalid, "unknown_field", "there is no field %s; %s", domain.Quote(path), domain.Suggest(name, known))
 }
 
 func fieldNames(t reflect.Type) (names []string) {

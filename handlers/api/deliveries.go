@@ -71,7 +71,7 @@ type replayStart struct {
 	reasoned
 }
 
-func (x *exchange) replay() error {
+func (x *exchange) replayEndpoint() error {
 	var input replayStart
 	order, err := x.order(&input)
 	switch {

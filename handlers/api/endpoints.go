@@ -23,7 +23,7 @@ func (x *exchange) createEndpoint() error {
 		return err
 	}
 	if input.Name == "" {
-		return missingField("name")
+		return domain.MissingField("name")
 	} else if input.Activations == nil {
 		input.Activations = []activationInput{{}}
 	}
@@ -132,7 +132,7 @@ func (x *exchange) createActivation() error {
 	if err := x.decode(&input); err != nil {
 		return err
 	} else if input.Endpoint == "" {
-		return missingField("endpoint")
+		return domain.MissingField("endpoint")
 	}
 	endpoint, made, err := x.Hub.Activate(x.ctx, x.caller.Actor, input.Endpoint, input.activation())
 	if domain.IsKind(err, domain.NotFound) {

@@ -21,7 +21,7 @@ const (
 	streamPace = 20 * time.Millisecond
 )
 
-// streamEvents follows the log as server-sent events, until the client or the server leaves.
+// streamEvents follows the log as server-sent events, until the client or the server leaves, or the caller's session or token ends.
 func (x *exchange) streamEvents() error {
 	cursor, err := x.resume()
 	if err != nil {
@@ -74,12 +74,12 @@ func (x *exchange) follow(ctx context.Context, cursor *queries.EventCursor) erro
 			}
 			fmt.Fprintf(&page, "id: %d\ndata: %s\n\n", record.Position, data)
 		}
-		if err = x.push(page.Bytes()); err == nil && caughtUp && eventstore.Sleep(ctx, streamPace) {
+		if err = x.pushIfKnown(page.Bytes()); err == nil && caughtUp && eventstore.Sleep(ctx, streamPace) {
 			select {
 			case <-changed:
 			case <-ctx.Done():
 			case <-beat.C:
-				err = x.push([]byte(":\n\n"))
+				err = x.pushIfKnown([]byte(":\n\n"))
 			}
 		}
 		if err != nil {
@@ -88,55 +88,13 @@ func (x *exchange) follow(ctx context.Context, cursor *queries.EventCursor) erro
 	}
 }
 
-// push sends a part of a long answer, and gives up on a client that does not read.
-func (x *exchange) push(part []byte) error {
+// pushIfKnown asks the gate again after a page has been read, so that nothing which happened after a sign-out is sent.
+func (x *exchange) pushIfKnown(part []byte) error {
 	if len(part) == 0 {
 		return nil
 	}
-	control := http.NewResponseController(x.w)
-	_ = control.SetWriteDeadline(deadlineFor(time.Now(), len(part))) // not every writer has deadlines
-	// Over HTTP/2 a deadline that passes ends the answer, even between writes.
-	defer control.SetWriteDeadline(time.Time{}) //nolint:errcheck // as above
-	if _, err := x.w.Write(part); err != nil {
+	if _, err := x.Gate.Identify(x.r); err != nil {
 		return err
 	}
-	return control.Flush()
-}
-
-// exportEvents answers with the log as it is now, one CloudEvent a line.
-func (x *exchange) exportEvents() error {
-	cursor, err := x.Queries.EventCursor(x.ctx, x.caller, x.params)
-	if err != nil {
-		return err
-	}
-	x.w.Header().Set("Content-Type", "application/jsonl")
-	x.w.Header().Set("Content-Disposition", `attachment; filename="events.jsonl"`)
-	for err == nil && cursor.Position() < cursor.Head {
-		err = x.exportPage(cursor)
-	}
-	if err != nil {
-		x.Logger.Warn("an export of events was cut short", "error", err)
-		// The status is out. Breaking the answer off keeps a part from being taken for the whole.
-		_ = http.NewResponseController(x.w).SetWriteDeadline(time.Unix(1, 0))
-	}
-	return nil
-}
-
-func (x *exchange) exportPage(cursor *queries.EventCursor) error {
-	records, _, err := cursor.Next(x.ctx)
-	if err != nil {
-		return err
-	}
-	var page []byte
-	for _, record := range records {
-		if record.Position > cursor.Head {
-			break
-		}
-		_, line, err := transport.Encode(queries.CloudEvent(record, x.Queries.Store.Source(), x.link("")), domain.Structured)
-		if err != nil {
-			return fmt.Errorf("position %d: %w", record.Position, err)
-		}
-		page = append(append(page, line...), '\n')
-	}
-	return x.push(page)
+	return x.push(part)
 }

@@ -80,7 +80,7 @@ func (c components) fill(schema *schemagen.Schema, t reflect.Type, isAnswer bool
 		if property.Ref == "" {
 			property.Description = f.Comment
 		}
-		if schema.Properties[f.Name] = property; isAnswer && !f.Has("omitempty") && !f.Has("omitzero") || f.Has("required") {
+		if schema.Properties[f.Name] = property; isAnswer && !f.Omitted() || f.Has("required") {
 			schema.Required = append(schema.Required, f.Name)
 		}
 	}

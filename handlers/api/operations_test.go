@@ -60,7 +60,11 @@ var parameters = map[string]string{
 	"type:send": "The message's type.", "key:send": "Its key.", "idempotency_key": "Its idempotency key.", "version": "The version of its type.",
 	"detail": "Free text of the sender's.", "process": "The sender's process.", "content_type": "In the place of the Content-Type header.",
 	"not_before": "When it may run first.", "expires_at": "When it may run no more.", "addresses": "In the place of the type's, split by commas.",
-	"company:send": "The company of both source and destination. Each field of these is also a parameter, such as source_site.",
+	"company:send": "The company of both source and destination.", "traceparent": "The sender's trace, in the place of the header.",
+	"source_company": "The company that sends it.", "source_site": "The site that sends it.",
+	"source_warehouse": "The warehouse that sends it.", "source_workload": "The workload that sends it.",
+	"destination_company": "The company that it is for.", "destination_site": "The site that it is for.",
+	"destination_warehouse": "The warehouse that it is for.", "destination_workload": "The workload that it is for.",
 }
 
 const (
@@ -94,7 +98,9 @@ var operations = map[string]operation{
 	"POST messages": {"send", "Sends a message, or a batch that is accepted whole or not at all", sending, either{sendObject{}, []sendObject{}}, sent},
 	"POST queues/{queue}/messages": {
 		"sendRaw", "Sends the body as a message's content. A SOAP request gets a SOAP answer",
-		sending + " type:send key:send idempotency_key version detail process content_type not_before expires_at addresses company:send", anyBody, sent,
+		sending + " type:send key:send idempotency_key version detail process content_type not_before expires_at addresses company:send" +
+			" source_company source_site source_warehouse source_workload destination_company destination_site destination_warehouse destination_workload traceparent",
+		anyBody, sent,
 	},
 	"POST cloudevents": {"sendCloudEvents", "Sends CloudEvents in binary, structured or batch mode", sending + " queue:default", anyBody, sent},
 	"POST /api/services/SysMessageServices/SysMessageService/SendMessage": {

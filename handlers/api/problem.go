@@ -12,7 +12,6 @@ import (
 	"github.com/waybill/waybill/handlers/access"
 	"github.com/waybill/waybill/handlers/commands"
 	"github.com/waybill/waybill/handlers/queries"
-	"github.com/waybill/waybill/notify/transport"
 )
 
 // Problem is an error as RFC 9457 describes it.
@@ -92,6 +91,5 @@ func (x *exchange) refuse(err error) {
 		x.soapFault(problem)
 		return
 	}
-	body, _ := transport.CompactJSON(problem) // it holds only what has been JSON before
-	_ = x.write(problem.Status, "application/problem+json", append(body, '\n'))
+	_ = x.encode(problem.Status, "application/problem+json", problem) // it holds only what has been JSON before
 }

@@ -63,47 +63,10 @@ func (x *exchange) tuneQueue() error {
 	if err != nil {
 		return err
 	} else if !change.Tasks.given {
-		return missingField("tasks")
+		return domain.MissingField("tasks")
 	}
 	if err := x.Commands.SetTasks(x.ctx, order, x.part("queue"), change.Tasks.value); err != nil {
 		return err
 	}
 	return x.showQueue()
-}
-
-func (x *exchange) listTypes() error {
-	types, err := x.Queries.Types(x.ctx, x.caller)
-	return answerPage(x, types, err)
-}
-
-func (x *exchange) showType() error { return x.answer(x.Queries.Type(x.ctx, x.caller, x.part("type"))) }
-
-type typeChange struct {
-	Active optional[bool]        `json:"active"`
-	Mode   optional[domain.Mode] `json:"mode"`
-	reasoned
-}
-
-func (x *exchange) tuneType() error {
-	var change typeChange
-	order, err := x.order(&change)
-	if err != nil {
-		return err
-	} else if !change.Active.given && !change.Mode.given {
-		return missingField("active or mode")
-	}
-	if mode := change.Mode.value; mode != nil {
-		if *mode, err = domain.OneOf(string(*mode), domain.Async, domain.Sync); err != nil {
-			return domain.FieldError("mode", err)
-		}
-	}
-	err = x.Commands.TuneType(x.ctx, order, x.part("type"), func(overrides *domain.TypeOverrides) {
-		if change.Mode.applyTo(&overrides.Mode); change.Active.given {
-			overrides.Active = change.Active.value
-		}
-	})
-	if err != nil {
-		return err
-	}
-	return x.showType()
 }

@@ -1,8 +1,6 @@
 package api
 
 import (
-	"slices"
-
 	"github.com/waybill/waybill/domain"
 )
 
@@ -32,7 +30,7 @@ type route struct {
 const withParams, noParams = true, false
 
 func (s *Server) routes() []route {
-	return slices.Concat(s.auditRoutes(), s.nodeRoutes(), []route{
+	return []route{
 		{"GET", "/healthz", probe, noParams, (*exchange).health},
 		{"GET", "/readyz", probe, noParams, (*exchange).readiness},
 		{"GET", "/schemas/*", anyone, noParams, (*exchange).schema},
@@ -57,6 +55,7 @@ func (s *Server) routes() []route {
 		{"POST", v1 + "/messages/{id}/trash", known, noParams, act(domain.TrashAction)},
 		{"POST", v1 + "/messages/{id}/restore", known, noParams, act(domain.RestoreAction)},
 		{"POST", v1 + "/messages/{id}/replay", known, noParams, (*exchange).replayMessage},
+		{"POST", v1 + "/messages/{id}/purge", known, noParams, (*exchange).purgeMessage},
 		{"POST", v1 + "/messages/bulk", reader, noParams, (*exchange).bulk},
 		{"GET", v1 + "/failures", reader, withParams, (*exchange).listFailures},
 
@@ -68,11 +67,17 @@ func (s *Server) routes() []route {
 		{"POST", v1 + "/queues/{queue}/pause", known, noParams, onQueue(s.Commands.Pause)},
 		{"POST", v1 + "/queues/{queue}/resume", known, noParams, onQueue(s.Commands.Resume)},
 		{"POST", v1 + "/queues/{queue}/run", known, withParams, (*exchange).runQueue},
+		{"POST", v1 + "/queues/{queue}/purge", known, noParams, (*exchange).purgeQueue},
 		{"GET", v1 + "/types", known, withParams, (*exchange).listTypes},
 		{"GET", v1 + "/types/{type}", known, noParams, (*exchange).showType},
 		{"PATCH", v1 + "/types/{type}", admin, noParams, (*exchange).tuneType},
+
 		{"GET", v1 + "/events", reader, withParams, (*exchange).listEvents},
+		{"GET", v1 + "/events/stream", reader, withParams, (*exchange).streamEvents},
+		{"GET", v1 + "/events/export", reader, withParams, (*exchange).exportEvents},
 		{"GET", v1 + "/projections", reader, withParams, (*exchange).listProjections},
+		{"POST", v1 + "/projections/{name}/rebuild", admin, noParams, (*exchange).rebuildProjection},
+		{"GET", v1 + "/nodes", admin, withParams, (*exchange).listNodes},
 		{"GET", v1 + "/outboxes", admin, withParams, (*exchange).listOutboxes},
 		{"GET", v1 + "/outboxes/{name}", admin, noParams, (*exchange).showOutbox},
 
@@ -90,7 +95,7 @@ func (s *Server) routes() []route {
 		{"POST", v1 + "/endpoints/{name}/pause", admin, noParams, onEndpoint(s.Hub.PauseEndpoint)},
 		{"POST", v1 + "/endpoints/{name}/resume", admin, noParams, onEndpoint(s.Hub.ResumeEndpoint)},
 		{"POST", v1 + "/endpoints/{name}/rotate-secret", admin, noParams, (*exchange).rotateSecret},
-		{"POST", v1 + "/endpoints/{name}/replay", admin, noParams, (*exchange).replay},
+		{"POST", v1 + "/endpoints/{name}/replay", admin, noParams, (*exchange).replayEndpoint},
 		{"POST", v1 + "/endpoints/{name}/resend-failed", admin, noParams, (*exchange).resendFailed},
 		{"GET", v1 + "/activations", admin, withParams, (*exchange).listActivations},
 		{"POST", v1 + "/activations", admin, noParams, (*exchange).createActivation},
@@ -101,5 +106,5 @@ func (s *Server) routes() []route {
 		{"GET", v1 + "/deliveries/{id}", reader, noParams, (*exchange).showDelivery},
 		{"GET", v1 + "/deliveries/{id}/payload", reader, noParams, (*exchange).showPayload},
 		{"POST", v1 + "/deliveries/{id}/resend", reader, noParams, (*exchange).resend},
-	})
+	}
 }

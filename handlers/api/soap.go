@@ -67,3 +67,22 @@ func (x *exchange) soapFault(p *Problem) {
 	}
 	_ = x.soapWrite(status, "<soap:Fault>"+fault+"</soap:Fault>")
 }
+
+// soapVersion returns the namespace in which to answer, or nothing if the request is not SOAP or asks for JSON.
+// The headers speak for a body that is too broken to.
+func soapVersion(header http.Header, body []byte) string {
+	contentType := header.Get("Content-Type")
+	if header.Get("Accept") == jsonType {
+		return ""
+	}
+	if namespace := content.SOAPNamespace(body, contentType); namespace != "" {
+		return namespace
+	}
+	switch {
+	case content.MediaType(contentType) == soap12Type:
+		return content.SOAP12
+	case len(header.Values("SOAPAction")) > 0:
+		return content.SOAP11
+	}
+	return ""
+}

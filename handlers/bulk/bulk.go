@@ -94,7 +94,7 @@ func (r *Runner) Run(ctx context.Context, job *Job) (Result, error) {
 		result.WouldChange, result.Changed = new(result.Changed), 0
 	}
 	if err != nil && result.Changed > 0 {
-		err = domain.Within(fmt.Sprintf("stopped after changing %d messages", result.Changed), err)
+		err = domain.Within("stopped after changing "+domain.Plural(result.Changed, "message"), err)
 	}
 	return result, err
 }

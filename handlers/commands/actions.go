@@ -111,20 +111,16 @@ func unitOf(view *projections.State, m *domain.Message) ([]*domain.Message, erro
 	if !m.Bound() {
 		return []*domain.Message{m}, nil
 	}
-	filter := projections.MessageFilter{Queues: []string{m.Queue}, Trashed: m.TrashedAt != 0}
-	if m.Ordering != domain.FIFO {
-		filter.Key = m.Key
-	}
-	stored, err := view.ListMessages(filter, projections.Page{After: m.Unit.First - 1, Limit: m.Unit.Size, Ascending: true})
+	stored, err := view.StoredUnit(m)
 	if err != nil {
 		return nil, err
 	}
 	var members []*domain.Message
-	for _, row := range stored {
-		view.NeedMessage(row.Seq)
+	for _, seq := range stored {
+		view.NeedMessage(seq)
 	}
-	for _, row := range stored {
-		member, err := view.MessageAt(row.Seq)
+	for _, seq := range stored {
+		member, err := view.MessageAt(seq)
 		if err != nil {
 			return nil, err
 		}

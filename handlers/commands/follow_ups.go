@@ -101,7 +101,7 @@ func (c *Commands) sequels(g *projections.Group, m *domain.Message, fact domain.
 		return nil, err
 	}
 	body, err := transport.CompactJSON(told)
-	p.fact.Submission = domain.Submission{Content: domain.NewBody(body), ContentType: content.JSONType}
+	p.fact.Submission = domain.NewSubmission(body, content.JSONType)
 	return append(followUps, p), err
 }
 
@@ -170,6 +170,6 @@ func (c *Commands) onCancel(g *projections.Group, m *domain.Message) ([]*Prepare
 		return nil, errJustEdited
 	}
 	p.fact.Version, p.fact.Contract = m.Version, m.Contract
-	p.fact.Submission = domain.Submission{Content: domain.NewBody(data), ContentType: m.Content.Type}
+	p.fact.Submission = domain.NewSubmission(data, m.Content.Type)
 	return []*Prepared{p}, err
 }

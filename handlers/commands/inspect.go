@@ -33,10 +33,8 @@ func (c *Commands) inspect(fact *domain.MessageQueued, body contract.Body, withF
 		return nil, err
 	}
 	notes, err := terms.Admit(fact.Contract, document)
-	fact.Submission = domain.Submission{
-		Content: domain.NewBody(body.Data), ContentType: document.Type,
-		Notes: domain.OptionalBody([]byte(domain.Printable(strings.Join(notes, "\n"), domain.InfologLimit))),
-	}
+	fact.Submission = domain.NewSubmission(body.Data, document.Type)
+	fact.Notes = domain.OptionalBody([]byte(domain.Printable(strings.Join(notes, "\n"), domain.InfologLimit)))
 	return document, err
 }
 

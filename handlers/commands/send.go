@@ -3,9 +3,10 @@ package commands
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
+	"strings"
 
-	"github.com/google/uuid"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/waybill/waybill/domain"
@@ -60,7 +61,8 @@ func (c *Commands) SendBatch(ctx context.Context, caller *domain.Caller, drafts 
 	if err := c.CheckBatch(len(drafts)); err != nil {
 		return Batch{}, err
 	}
-	id := uuid.NewString()
+	// The id is short, since each message keeps it. It has 80 random bits.
+	id := strings.ToLower(rand.Text()[:16])
 	command := &send{commands: c, actor: caller.Actor, messages: make([]*Prepared, len(drafts)), batch: true}
 	for i := range drafts {
 		p, err := c.Prepare(caller, &drafts[i])
@@ -221,6 +223,22 @@ func (p *Prepared) Queue() *domain.Queue { return p.queue }
 func (p *Prepared) Size() int {
 	const eventSize = 512
 	return eventSize + p.fact.Content.Size
+}
+
+// Accept appends one message within another command, if its type and its queue take it.
+// It returns no id for a repeat of an earlier message.
+func (c *Commands) Accept(g *projections.Group, actor domain.Actor, p *Prepared) (domain.MessageID, error) {
+	fresh, err := Admit(g.View, []*Prepared{p})
+	if err != nil || len(fresh) == 0 {
+		return "", err
+	}
+	if err := g.View.Queue(p.queue.Name).CheckRoom(p.queue, 1); err != nil {
+		if domain.IsKind(err, domain.Overloaded) {
+			c.NoteFull(g, p.queue)
+		}
+		return "", err
+	}
+	return p.AppendTo(g, actor), nil
 }
 
 // AppendTo appends a message that has been admitted.

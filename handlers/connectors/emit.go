@@ -16,10 +16,10 @@ import (
 	"github.com/waybill/waybill/schemas/content"
 )
 
-// ReplyType marks an HTTP reply that is {"result": …, "emit": [send objects]}.
-const ReplyType = "application/vnd.waybill.reply+json"
+// replyType marks an HTTP reply that is {"result": …, "emit": [send objects]}.
+const replyType = "application/vnd.waybill.reply+json"
 
-// unwrap takes the result and the follow-ups out of a reply of ReplyType.
+// unwrap takes the result and the follow-ups out of a reply of replyType.
 func (r *Reply) unwrap() {
 	var wrapped struct {
 		Result json.RawMessage   `json:"result"`

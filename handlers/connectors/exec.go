@@ -6,19 +6,22 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/notify/transport"
 )
 
 // dataError is EX_DATAERR of sysexits.h: the input is wrong, and will be next time too.
 const dataError = 65
 
-// Exec runs a program for each message, without a shell.
+// Exec runs a program for each message or batch, without a shell.
 type Exec struct {
 	Command []string
 	Dir     string
@@ -29,9 +32,31 @@ type Exec struct {
 
 // Handle implements Handler.
 func (x *Exec) Handle(ctx context.Context, call *Call) Reply {
+	// The folder is this user's alone, so nobody else can slip follow-ups in.
+	dir, err := os.MkdirTemp("", "waybill-emit-")
+	if err != nil {
+		return Reply{Verdict: domain.Errored, Output: domain.Output{Error: "the program cannot be started: " + err.Error()}}
+	}
+	defer os.RemoveAll(dir)
+	input, emitted := *call, filepath.Join(dir, "emit.jsonl")
+	if call.Batch != nil {
+		lines, err := call.joinBatch("\n")
+		if err != nil {
+			return unsendable(err)
+		}
+		input.Content, input.ContentType, input.Signature = slices.Concat(lines, []byte("\n")), "application/jsonl", ""
+	}
+	reply := x.run(ctx, &input, "WAYBILL_EMIT="+emitted, "TRACEPARENT="+transport.Traceparent(ctx), "WAYBILL_SIGNATURE="+input.Signature)
+	if reply.Verdict == domain.Succeeded {
+		reply.readEmitted(emitted, x.ResultLimit)
+	}
+	return reply
+}
+
+func (x *Exec) run(ctx context.Context, call *Call, env ...string) Reply {
 	stdout, stderr := &limitedBuffer{limit: x.ResultLimit}, &limitedBuffer{limit: domain.InfologLimit}
 	cmd := exec.CommandContext(ctx, x.Command[0], x.Command[1:]...) //nolint:gosec // only the config names programs
-	cmd.Dir, cmd.Env = x.Dir, slices.Concat(x.Env, call.environment())
+	cmd.Dir, cmd.Env = x.Dir, slices.Concat(x.Env, env, call.environment())
 	var lastWords tailBuffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(call.Content), stdout, io.MultiWriter(stderr, &lastWords)
 	// A child that the program leaves behind may hold its pipes open.

@@ -21,6 +21,9 @@ type File struct {
 	Name Template
 }
 
+// openRoot is a variable so that a test can have it hang, as no local disk does.
+var openRoot = os.OpenRoot
+
 // Handle implements Handler. Its result is the file's path below the folder.
 func (f *File) Handle(ctx context.Context, call *Call) Reply {
 	// A network share that hangs heeds no context.
@@ -40,7 +43,7 @@ func (f *File) write(name string, call *Call) error {
 		return err
 	}
 	// A Root follows no name or link out of the folder.
-	root, err := os.OpenRoot(f.Dir)
+	root, err := openRoot(f.Dir)
 	if err != nil {
 		return err
 	}

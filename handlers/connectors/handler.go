@@ -77,17 +77,16 @@ type attribute struct{ name, value string }
 
 func (c *Call) attributes() []attribute {
 	m := c.Message
-	all := []attribute{
+	return []attribute{
 		{"queue", m.Queue}, {"attempt", strconv.Itoa(c.Attempt)}, {"revision", strconv.Itoa(m.Content.Number)},
 		{"fence", c.Fence.String()}, {"company", m.Company()}, {"version", m.Version}, {"detail", m.Detail},
 		{"publisher", m.Publisher}, {"process", m.Process}, {"transaction_id", m.TransactionID},
 		{"parent_id", string(m.Origin.Message)}, {"signer", m.SignedBy()}, {"editor", string(m.Editor)},
+		{"source_company", m.Source.Company}, {"source_site", m.Source.Site},
+		{"source_warehouse", m.Source.Warehouse}, {"source_workload", m.Source.Workload},
+		{"destination_company", m.Destination.Company}, {"destination_site", m.Destination.Site},
+		{"destination_warehouse", m.Destination.Warehouse}, {"destination_workload", m.Destination.Workload},
 	}
-	for prefix, party := range map[string]domain.Party{"source_": m.Source, "destination_": m.Destination} {
-		all = append(all, attribute{prefix + "company", party.Company}, attribute{prefix + "site", party.Site},
-			attribute{prefix + "warehouse", party.Warehouse}, attribute{prefix + "workload", party.Workload})
-	}
-	return all
 }
 
 // Noop succeeds at once.

@@ -57,7 +57,7 @@ func (h *HTTP) Handle(ctx context.Context, call *Call) Reply {
 		return reply
 	}
 	reply := h.replyOf(response)
-	if response.OK() && content.MediaType(reply.ResultType) == ReplyType && call.Address == "" {
+	if response.OK() && content.MediaType(reply.ResultType) == replyType && call.Address == "" {
 		reply.unwrap()
 	}
 	return reply
@@ -89,11 +89,11 @@ func (h *HTTP) replyOf(response *transport.Response) Reply {
 	} else if content.FormatOf(reply.ResultType) != content.Binary {
 		reply.Infolog = response.Text(domain.InfologLimit)
 	}
-	switch status := fmt.Sprintf("HTTP %d", response.Status); {
+	switch {
 	case response.Status >= 300 && response.Status < 400:
-		reply.Error = status + ": redirects are not followed; give the handler the final URL"
+		reply.Error = fmt.Sprintf("HTTP %d: redirects are not followed; give the handler the final URL", response.Status)
 	case !response.OK():
-		reply.Error = withCause(status, reply.Infolog)
+		reply.Error = withCause(fmt.Sprintf("HTTP %d", response.Status), reply.Infolog)
 	}
 	if response.Cut {
 		reply.Infolog = withNote(reply.Infolog, resultCut(h.ResultLimit))

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-chi/chi/v5"
-
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/handlers/access"
 	"github.com/waybill/waybill/handlers/api"
@@ -57,8 +55,8 @@ func (v *visit) run(rt route) (err error) {
 	if err := v.gate.Admit(v.r); err != nil {
 		return err
 	}
-	if limit := v.api.Commands.Limits.URL; len(v.r.RequestURI) > limit && rt.path != access.CallbackPath {
-		return domain.Refuse(domain.TooLarge, "limit_exceeded", "the URL is %d bytes long, and the limit is %s (limits.url)", len(v.r.RequestURI), domain.ByteSize(limit))
+	if err := v.api.CheckURL(v.r); err != nil && rt.path != access.CallbackPath {
+		return err
 	}
 	if v.frame.Query, err = url.ParseQuery(v.r.URL.RawQuery); err != nil {
 		return domain.Refuse(domain.Malformed, "invalid_parameter", "the link is damaged (%v)", err)
@@ -87,14 +85,7 @@ func themeOf(r *http.Request) string {
 	return ""
 }
 
-// part returns a variable part of the path.
-func (v *visit) part(name string) string {
-	escaped := chi.URLParam(v.r, name)
-	if text, err := url.PathUnescape(escaped); err == nil {
-		return text
-	}
-	return escaped
-}
+func (v *visit) part(name string) string { return api.PathPart(v.r, name) }
 
 // params are the request's own.
 func (v *visit) params() *queries.Params { return queries.NewParams(v.frame.Query) }

@@ -46,10 +46,10 @@ func (in *Import) Close() { in.file.Close() }
 
 // Into fills an empty store. The log is loaded, checked and replayed in one transaction, so the store has all or nothing.
 func (in *Import) Into(ctx context.Context, store *eventstore.Store, defs *domain.Definitions, progress Progress) error {
-	feeds := projections.Feeds(store, defs)
+	feeds := projections.Feeds(defs)
 	err := store.Alone(ctx, func(tx sqldb.Tx, head eventstore.Head) error {
 		if head.Position > 0 {
-			return fmt.Errorf("%s is not empty: its log has %d events; import into a new store", store, head.Position)
+			return fmt.Errorf("%s is not empty: its log has %s; import into a new store", store, domain.Plural(head.Position, "event"))
 		}
 		if err := in.load(ctx, tx, progress); err != nil {
 			return err

@@ -129,6 +129,7 @@ func (p *Purger) awaitViews(ctx context.Context, position int64) {
 	ctx, cancel := context.WithTimeout(ctx, viewPatience)
 	defer cancel()
 	for position > 0 {
+		p.Store.Hurry()
 		checkpoints, err := eventstore.Checkpoints(p.Store.Reader(ctx))
 		behind := slices.ContainsFunc(projections.TrailingViews, func(name string) bool { return checkpoints[name] < position })
 		if err != nil || !behind || !eventstore.Sleep(ctx, 10*time.Millisecond) {

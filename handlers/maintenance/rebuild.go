@@ -13,7 +13,7 @@ import (
 // Rebuild makes views anew from the log, all of them if none is named, while no node runs. The inline
 // views change in one transaction. If it is killed after that, the next server fills the trailing ones.
 func Rebuild(ctx context.Context, store *eventstore.Store, defs *domain.Definitions, names []string, progress Progress) (rebuilt []string, err error) {
-	inline, feeds, err := chooseViews(store, defs, names)
+	inline, feeds, err := chooseViews(defs, names)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func fill(ctx context.Context, store *eventstore.Store, feeds []eventstore.Consu
 }
 
 // chooseViews says whether the names ask for the inline views, and for which trailing ones.
-func chooseViews(store *eventstore.Store, defs *domain.Definitions, names []string) (inline bool, feeds []eventstore.Consumer, err error) {
+func chooseViews(defs *domain.Definitions, names []string) (inline bool, feeds []eventstore.Consumer, err error) {
 	known := slices.Concat(projections.InlineViews, projections.TrailingViews)
 	if len(names) == 0 {
 		names = known
@@ -81,12 +81,12 @@ func chooseViews(store *eventstore.Store, defs *domain.Definitions, names []stri
 		}
 		chosen[name], inline = true, inline || slices.Contains(projections.InlineViews, name)
 	}
-	return inline, slices.DeleteFunc(projections.Feeds(store, defs), func(feed eventstore.Consumer) bool { return !chosen[feed.Name] }), nil
+	return inline, slices.DeleteFunc(projections.Feeds(defs), func(feed eventstore.Consumer) bool { return !chosen[feed.Name] }), nil
 }
 
 // Restart empties a trailing view of a store that is being served, which then fills again. It returns the view's name.
 func Restart(ctx context.Context, store *eventstore.Store, defs *domain.Definitions, name string) (string, error) {
-	inline, feeds, err := chooseViews(store, defs, []string{name})
+	inline, feeds, err := chooseViews(defs, []string{name})
 	if err != nil {
 		return "", err
 	} else if inline {

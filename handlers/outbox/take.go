@@ -52,7 +52,7 @@ func (t *take) Decide(g *projections.Group) error {
 	for _, r := range t.rows {
 		err := r.refusal
 		if err == nil {
-			err = t.accept(g, r.message)
+			_, err = t.outbox.commands.Accept(g, actor, r.message)
 		}
 		refusal := domain.AsRefusal(err)
 		if domain.IsKind(err, domain.Overloaded) {
@@ -72,18 +72,5 @@ func (t *take) Decide(g *projections.Group) error {
 	if read.Through != t.after {
 		g.Append(actor, state.Record(read))
 	}
-	return nil
-}
-
-func (t *take) accept(g *projections.Group, p *commands.Prepared) error {
-	fresh, err := commands.Admit(g.View, []*commands.Prepared{p})
-	if err != nil || len(fresh) == 0 {
-		return err
-	}
-	if err := g.View.Queue(p.Queue().Name).CheckRoom(p.Queue(), 1); err != nil {
-		t.outbox.commands.NoteFull(g, p.Queue())
-		return err
-	}
-	p.AppendTo(g, t.outbox.Caller.Actor)
 	return nil
 }

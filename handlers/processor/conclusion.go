@@ -23,6 +23,8 @@ type conclusion struct {
 	turn    turn
 	work    []*domain.Message
 	results []stages.Result
+	// following is the message that is likely to be next, or zero.
+	following int64
 
 	// fact is the first message's.
 	fact       domain.AttemptFact
@@ -47,7 +49,9 @@ func (c *conclusion) Size() (size int) {
 }
 
 func (c *conclusion) Need(view *projections.State) {
-	view.NeedBundle(c.task.bundle)
+	if view.NeedBundle(c.task.bundle); c.following != 0 {
+		view.NeedMessage(c.following)
+	}
 	for i := range c.results {
 		view.NeedMessage(c.results[i].Message.Seq)
 		for _, followUp := range c.results[i].FollowUps {

@@ -1,10 +1,12 @@
 package processor
 
 import (
+	"bytes"
 	"sync"
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore"
+	"github.com/waybill/waybill/projections"
 )
 
 // sharedBytes bounds one query for many tasks, so that the first of them does not wait long for it.
@@ -16,7 +18,7 @@ func (p *Processor) shareReads(tasks []*task) {
 	var sharing []*task
 	size := 0
 	for i, t := range tasks {
-		if own := t.inputSize(); own <= readAhead {
+		if own := t.inputSize(); own <= readAhead && t.contents == nil {
 			for j := range t.messages {
 				ids = append(ids, t.messages[j].Input().Body)
 			}
@@ -35,6 +37,24 @@ func (p *Processor) shareReads(tasks []*task) {
 			t.shared = read
 		}
 		ids, sharing, size = nil, nil, 0
+	}
+}
+
+// takeFresh spares a task the read if its small contents are all accepted in the commit that claims them.
+func (t *task) takeFresh(g *projections.Group) {
+	if t.inputSize() > readAhead {
+		return
+	}
+	for i := range t.messages {
+		if g.Body(t.messages[i].Input().Body) == nil {
+			return
+		}
+	}
+	t.contents = make(map[domain.BodyID][]byte, len(t.messages))
+	for i := range t.messages {
+		// The sender may use its bytes again, and a handler may change them.
+		id := t.messages[i].Input().Body
+		t.contents[id] = bytes.Clone(g.Body(id))
 	}
 }
 

@@ -71,6 +71,7 @@ func (p *Processor) newTask(g *projections.Group, number int, runs [][]*domain.M
 			t.messages = append(t.messages, *m)
 		}
 	}
+	t.takeFresh(g)
 	b := domain.Bundle{ID: t.bundle, Queue: t.queue}
 	g.Append(domain.System, b.Record(domain.Claim(p.node.Name, number, runs)))
 	return t
@@ -91,6 +92,9 @@ func (t *task) run(ctx context.Context) {
 			return
 		}
 		c := &conclusion{task: t, turn: turn, work: work.Messages, results: t.runner.Run(ctx, work)}
+		if len(rest) > len(work.Messages) {
+			c.following = rest[len(work.Messages)].Seq
+		}
 		if t.err = t.Writer.Persist(t.cutOff, c); t.err != nil {
 			t.report("an outcome could not be recorded, so its message will run again", t.err)
 			return

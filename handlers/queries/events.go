@@ -43,7 +43,7 @@ func ShowEvent(r *eventstore.Record) Event {
 func (s *snapshot) eventFilter(caller *domain.Caller, p *Params) projections.EventFilter {
 	return projections.EventFilter{
 		After: p.Position("after"), Message: domain.MessageID(p.Text("message")), Key: p.Text("key"), Queues: s.queueFilter(caller, p),
-		Types: ParseList(p, "type", func(name string) (string, error) { return among("event type", name, domain.EventTypes()) }),
+		Types: parseList(p, "type", func(name string) (string, error) { return among("event type", name, domain.EventTypes()) }),
 		Actor: p.Text("actor"), Since: p.Time("since"), Until: p.Time("until"),
 	}
 }

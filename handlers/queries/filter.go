@@ -14,9 +14,9 @@ import (
 func (s *snapshot) messageFilter(caller *domain.Caller, p *Params) projections.MessageFilter {
 	return projections.MessageFilter{
 		Queues: s.queueFilter(caller, p),
-		Types:  ParseList(p, "type", func(name string) (string, error) { return s.typeName(caller, name) }),
-		States: ParseList(p, "state", domain.ParseState),
-		Stages: ParseList(p, "stage", domain.ParseStage),
+		Types:  parseList(p, "type", func(name string) (string, error) { return s.typeName(caller, name) }),
+		States: parseList(p, "state", domain.ParseState),
+		Stages: parseList(p, "stage", domain.ParseStage),
 		Key:    p.Text("key"), Company: p.Text("company"), Error: p.Text("error"),
 		Since: p.Time("since"), Until: p.Time("until"), UpdatedSince: p.Time("updated_since"),
 		Trashed: p.Bool("trashed"), Search: Parse(p, "q", search.Parse),
@@ -27,7 +27,7 @@ func (s *snapshot) messageFilter(caller *domain.Caller, p *Params) projections.M
 // that has left the config can still be named.
 func (s *snapshot) queueFilter(caller *domain.Caller, p *Params) []string {
 	readable := func(queue string) bool { return caller.May(domain.Read, queue) }
-	asked := ParseList(p, "queue", func(name string) (string, error) {
+	asked := parseList(p, "queue", func(name string) (string, error) {
 		known := s.Definitions.QueueNames(readable)
 		for _, stored := range slices.Sorted(maps.Keys(s.view.Queues())) {
 			if readable(stored) && !slices.Contains(known, stored) {

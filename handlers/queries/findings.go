@@ -82,8 +82,8 @@ func (s *snapshot) stranded(queue string) (sentences []string, err error) {
 			}
 		}
 		sentences = append(sentences, fmt.Sprintf(
-			"queue %s has %d unfinished messages of type %s, such as %s, that this config has no handler for (no_handler); put the queue, type or version back, or cancel them",
-			queue, group.Count, group.Kind, strings.Join(ids, ", ")))
+			"queue %s has %s of type %s, such as %s, that this config has no handler for (no_handler); put the queue, type or version back, or cancel them",
+			queue, domain.Plural(group.Count, "unfinished message"), group.Kind, strings.Join(ids, ", ")))
 	}
 	return sentences, nil
 }

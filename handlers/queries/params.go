@@ -80,8 +80,8 @@ func Parse[T any](p *Params, name string, parse func(string) (T, error)) (value 
 	return value
 }
 
-// ParseList reads a parameter that may be repeated or hold commas, or returns nil if it is not given.
-func ParseList[T any](p *Params, name string, parse func(string) (T, error)) (list []T) {
+// parseList reads a parameter that may be repeated or hold commas, or returns nil if it is not given.
+func parseList[T any](p *Params, name string, parse func(string) (T, error)) (list []T) {
 	for _, value := range p.given(name) {
 		for item := range strings.SplitSeq(value, ",") {
 			parsed, err := parse(strings.TrimSpace(item))

@@ -125,7 +125,7 @@ func (s *Scheduler) fire(ctx context.Context, job *Job) error {
 				return nil
 			}
 			if skipped = unfit; skipped == nil {
-				fact.Message, skipped = send(g, p)
+				fact.Message, skipped = s.send(g, p)
 			}
 		}
 		if refusal := domain.AsRefusal(skipped); refusal != nil {
@@ -142,16 +142,10 @@ func (s *Scheduler) fire(ctx context.Context, job *Job) error {
 	return err
 }
 
-func send(g *projections.Group, p *commands.Prepared) (domain.MessageID, error) {
-	fresh, err := commands.Admit(g.View, []*commands.Prepared{p})
-	switch {
-	case err != nil:
-		return "", err
-	case len(fresh) == 0:
-		return "", domain.Refuse(domain.Conflict, "duplicate", "its type's dedupe takes the message for one that was sent before")
+func (s *Scheduler) send(g *projections.Group, p *commands.Prepared) (domain.MessageID, error) {
+	id, err := s.Accept(g, domain.System, p)
+	if err == nil && id == "" {
+		err = domain.Refuse(domain.Conflict, "duplicate", "its type's dedupe takes the message for one that was sent before")
 	}
-	if err := g.View.Queue(p.Queue().Name).CheckRoom(p.Queue(), 1); err != nil {
-		return "", err
-	}
-	return p.AppendTo(g, domain.System), nil
+	return id, err
 }

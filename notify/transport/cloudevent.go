@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/cloudevents/sdk-go/v2/event"
 	"github.com/cloudevents/sdk-go/v2/types"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/waybill/waybill/domain"
 )
@@ -47,34 +49,36 @@ func attributes(e *event.Event) map[string]string {
 	return all
 }
 
-// structured writes the SDK's JSON format with its members sorted, since the SDK writes
-// extensions in a new order each time.
+// structured writes the JSON format on one line. The SDK takes the data as it is, unchecked.
 func structured(e *event.Event) ([]byte, error) {
-	unsorted, err := e.MarshalJSON()
-	if err != nil {
+	const roomForAttributes = 768
+	out := bytes.NewBuffer(make([]byte, 0, len(e.Data())+roomForAttributes))
+	if err := event.WriteJson(e, out); err != nil {
 		return nil, err
 	}
-	var members map[string]json.RawMessage
-	if err := json.Unmarshal(unsorted, &members); err != nil {
-		return nil, err
-	}
-	return CompactJSON(members)
+	body := jsontext.Value(out.Bytes())
+	err := body.Compact()
+	return body, err
 }
 
 // CompactJSON is json.Marshal without its escapes for HTML.
 func CompactJSON(value any) ([]byte, error) {
-	var out strings.Builder
+	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(value)
-	return []byte(strings.TrimSuffix(out.String(), "\n")), err
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }
 
 // encodeHeader percent-encodes as the HTTP binding asks, which the SDK leaves undone.
 func encodeHeader(value string) string {
+	unsafe := func(r rune) bool { return r <= ' ' || r > '~' || r == '"' || r == '%' }
+	if !strings.ContainsFunc(value, unsafe) {
+		return value
+	}
 	var out strings.Builder
 	for _, b := range []byte(value) {
-		if b <= ' ' || b > '~' || b == '"' || b == '%' {
+		if unsafe(rune(b)) {
 			fmt.Fprintf(&out, "%%%02X", b)
 		} else {
 			out.WriteByte(b)

@@ -38,8 +38,8 @@ func Decode(header http.Header, body []byte) (events []*event.Event, batch bool,
 		events, err = decodeAll(dec, batch)
 		return err
 	})
-	if fault, isSyntax := content.DescribeJSONError(body, err); isSyntax {
-		return nil, batch, domain.Refuse(domain.Malformed, "malformed_json", "the request is not valid JSON: %s", fault)
+	if malformed := content.MalformedJSON("the request", body, err); malformed != nil {
+		return nil, batch, malformed
 	}
 	return events, batch, invalidEvent(err)
 }

@@ -22,11 +22,17 @@ func TestAnEventComesThroughEitherModeUnchanged(t *testing.T) {
 		e.SetSource("urn:test")
 		e.SetType("t")
 		e.SetExtension("partitionkey", key)
+		e.SetExtension("queue", "Orders")
+		e.SetExtension("sequence", "7")
 		e.SetDataContentType(event.ApplicationJSON)
 		e.DataEncoded = []byte(data)
 
 		header, body, err := transport.Encode(&e, mode)
 		require.NoError(t, err)
+		for range 8 {
+			_, again, _ := transport.Encode(&e, mode)
+			require.Equal(t, body, again, "a retry must send the same bytes")
+		}
 		require.Regexp(t, `^[!#-~]*$`, header.Get("Ce-Partitionkey"))
 		events, _, err := transport.Decode(header, body)
 		require.NoError(t, err)

@@ -1,7 +1,8 @@
 {{/* A SQLite index ends in the row's number anyway. */}}
 {{$seq := ""}}{{if .Postgres}}{{$seq = ", seq"}}{{end}}
 
--- seq is the position of the message's first event. details is JSON: what no query filters on.
+-- seq is the position of the message's first event. shelf is a hash of queue, type, state and stage,
+-- or zero in the trash. details is CBOR: what no query filters on.
 CREATE TABLE messages (
     seq             BIGINT PRIMARY KEY,
     id              TEXT   NOT NULL,
@@ -11,6 +12,7 @@ CREATE TABLE messages (
     company         TEXT   NOT NULL,
     idempotency_key TEXT   NOT NULL,
     created_at      BIGINT NOT NULL,
+    shelf           BIGINT NOT NULL,
     lane            TEXT   NOT NULL,
     state           TEXT   NOT NULL,
     stage           TEXT   NOT NULL,
@@ -23,14 +25,12 @@ CREATE TABLE messages (
     position        BIGINT NOT NULL,
     details         BYTEA  NOT NULL
 ){{.Table}};
-CREATE INDEX messages_by_state ON messages (queue, state{{$seq}});
-CREATE INDEX messages_by_type ON messages (type{{$seq}});
+CREATE INDEX messages_by_shelf ON messages (shelf{{$seq}});
 CREATE INDEX messages_by_key ON messages (key{{$seq}}) WHERE key <> '';
 CREATE INDEX messages_by_company ON messages (company{{$seq}}) WHERE company <> '';
 CREATE INDEX messages_by_error ON messages (error_group{{$seq}}) WHERE error_group <> '';
 CREATE INDEX messages_by_lane ON messages (queue, lane{{$seq}}) WHERE lane <> '';
 CREATE INDEX messages_by_wait ON messages (queue, waiting_since) WHERE waiting_since <> 0;
-CREATE INDEX messages_in_trash ON messages (seq) WHERE trashed_at <> 0;
 CREATE UNIQUE INDEX messages_by_idempotency_key ON messages (queue, idempotency_key) WHERE idempotency_key <> '';
 
 -- One row for each effective key that has unfinished messages. While a bundle holds it,
@@ -94,14 +94,16 @@ CREATE INDEX deliveries_by_message ON deliveries (message) WHERE message <> 0;
 CREATE INDEX deliveries_by_line ON deliveries (endpoint, line, position) WHERE due_at <> 0;
 CREATE INDEX deliveries_due ON deliveries (endpoint, behind, due_at, position) WHERE due_at <> 0;
 
+-- A row has the words of a few neighbouring messages, the first of which is its key. holders says which has which.
 {{if .Postgres}}
 CREATE TABLE search (
-    message BIGINT PRIMARY KEY,
-    words   text[] NOT NULL
-);
-CREATE INDEX search_by_word ON search USING gin (words);
+    rowid   BIGINT PRIMARY KEY,
+    words   TEXT   NOT NULL,
+    holders BYTEA  NOT NULL
+) WITH (toast_tuple_target = 8160);
+CREATE INDEX search_by_word ON search USING gin (string_to_array(words, ' ')) WITH (gin_pending_list_limit = 1024);
 {{else}}
 -- The words are split before they get here; the ascii tokenizer leaves them as they are.
-CREATE VIRTUAL TABLE search USING fts5 (words, tokenize = 'ascii', detail = none, columnsize = 0);
+CREATE VIRTUAL TABLE search USING fts5 (words, holders UNINDEXED, tokenize = 'ascii', detail = none, columnsize = 0);
 INSERT INTO search (search, rank) VALUES ('secure-delete', 1);
 {{end}}

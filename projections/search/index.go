@@ -1,40 +1,72 @@
 package search
 
 import (
-	"strings"
+	"cmp"
+	"slices"
 
-	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore/sqldb"
 )
 
-// Entry is one message's words.
-type Entry struct {
-	Message int64
-	Words   []string
+var table = sqldb.NewTable("search", 1, "rowid bigint", "words text", "holders bytea")
+
+// Additions returns the rows for entries that are in order, and later than all in the index.
+func Additions(entries []Entry) *sqldb.Rows {
+	rows := table.Inserts()
+	for _, r := range pack(entries) {
+		rows.Add(r.key, r.words, r.holders())
+	}
+	return rows
 }
 
-// Add indexes messages that are not in the index.
-func Add(tx sqldb.Tx, entries []Entry) {
-	messages, texts := make([]int64, len(entries)), make([]string, len(entries))
-	for i, entry := range entries {
-		messages[i], texts[i] = entry.Message, strings.Join(entry.Words, " ")
+// Revise gives messages other words, whether the index has them or not. The entries
+// are in order, and one without words takes its message out.
+func Revise(tx sqldb.Tx, entries []Entry) error {
+	gone, rewritten := table.Deletes(), []*sqldb.Rows(nil)
+	for len(entries) > 0 {
+		old, err := rowAt(tx, entries[len(entries)-1].Message)
+		if err != nil {
+			return err
+		}
+		old = cmp.Or(old, &row{})
+		first, _ := slices.BinarySearchFunc(entries, old.key, byMessage)
+		if revised, changed := revise(old.entries(), entries[first:]); changed {
+			gone.Add(old.key)
+			rewritten = append(rewritten, Additions(revised))
+		}
+		entries = entries[:first]
 	}
-	if tx.Dialect() == sqldb.Postgres {
-		tx.Exec("INSERT INTO search SELECT message, string_to_array(words, ' ') FROM unnest($1::bigint[], $2::text[]) AS given (message, words)", messages, texts)
-		return
-	}
-	for i := range entries {
-		tx.Exec("INSERT INTO search (rowid, words) VALUES (?, ?)", messages[i], texts[i])
-	}
+	// FTS5 writes a segment each time that a key is lower than the one before.
+	slices.Reverse(rewritten)
+	tx.Write(gone)
+	tx.Write(rewritten...)
+	return nil
 }
 
-// Remove takes messages out of the index.
-func Remove(tx sqldb.Tx, messages []int64) {
-	if len(messages) > 0 {
-		where := sqldb.In(sqldb.NewWhere(tx), messageColumn(tx.Dialect()), messages)
-		tx.Exec("DELETE FROM search"+where.String(), where.Args...)
+func byMessage(e Entry, message int64) int { return cmp.Compare(e.Message, message) }
+
+func revise(entries, revisions []Entry) (_ []Entry, changed bool) {
+	for _, revision := range revisions {
+		switch i, found := slices.BinarySearchFunc(entries, revision.Message, byMessage); {
+		case found && len(revision.Words) == 0:
+			entries, changed = slices.Delete(entries, i, i+1), true
+		case found && !SameWords(entries[i].Words, revision.Words):
+			entries[i], changed = revision, true
+		case !found && len(revision.Words) > 0:
+			entries, changed = slices.Insert(entries, i, revision), true
+		}
 	}
+	return entries, changed
 }
+
+// SameWords reports whether two lists of distinct words differ at most in their order. It sorts both.
+func SameWords(a, b []string) bool {
+	slices.Sort(a)
+	slices.Sort(b)
+	return slices.Equal(a, b)
+}
+
+// lastFixedRecord is the id of FTS5's record of its segments, without which it may not open the table.
+const lastFixedRecord = "10"
 
 // Clear empties the index.
 func Clear(tx sqldb.Tx) {
@@ -44,84 +76,29 @@ func Clear(tx sqldb.Tx) {
 	}
 	// FTS5 would take the rows out word by word, and hold up the writer for as long.
 	definition, _ := sqldb.First(tx, sqldb.Value[string], "SELECT sql FROM sqlite_schema WHERE name = 'search'") // the commit returns the error
+	// A drop keeps each page that it frees in memory, to be able to undo itself. These deletes do not.
+	for _, shadow := range []string{"search_content", "search_idx", "search_data WHERE id > " + lastFixedRecord} {
+		tx.Exec("DELETE FROM " + shadow)
+	}
 	tx.Exec("DROP TABLE search")
 	tx.Exec(definition)
 	tx.Exec("INSERT INTO search (search, rank) VALUES ('secure-delete', 1)")
 }
 
-// Stored returns the words that the index has for the messages after one and up to another, joined by spaces.
-func Stored(r sqldb.Reader, after, through int64) (map[int64]string, error) {
-	words, column, stored := "words", messageColumn(r.Dialect()), map[int64]string{}
-	if r.Dialect() == sqldb.Postgres {
-		words = "array_to_string(words, ' ')"
+// Stored returns the words that the index has for the messages after one and up to another.
+func Stored(r sqldb.Reader, after, through int64) (map[int64][]string, error) {
+	from, err := rowAt(r, after)
+	if err != nil {
+		return nil, err
 	}
-	query := "SELECT " + column + ", " + words + " FROM search WHERE " + column + " > $1 AND " + column + " <= $2"
-	return stored, r.Query(sqldb.Statement{SQL: query, Args: []any{after, through}, Each: func(row sqldb.Row) error {
-		var message int64
-		var text string
-		err := row.Scan(&message, &text)
-		stored[message] = text
-		return err
-	}})
-}
-
-func messageColumn(dialect sqldb.Dialect) string {
-	if dialect == sqldb.Postgres {
-		return "search.message"
-	}
-	return "search.rowid"
-}
-
-// Query is what a user searches for.
-type Query struct {
-	// all must be there; of some, at least one.
-	all, some []string
-	given     bool
-}
-
-const mostQueryWords = 100
-
-// Parse reads a search: words in double quotes must all be there, and of the others at least one.
-func Parse(text string) (Query, error) {
-	var parts [2][]string
-	for i, part := range strings.Split(text, `"`) {
-		parts[i%2] = append(parts[i%2], part)
-	}
-	q := Query{some: Words(parts[0]...), all: Words(parts[1]...), given: strings.TrimSpace(text) != ""}
-	if len(q.all)+len(q.some) > mostQueryWords {
-		return q, domain.Refuse(domain.Invalid, "limit_exceeded", "q has more than %d words; use fewer", mostQueryWords)
-	}
-	return q, nil
-}
-
-// IsZero reports whether nothing is searched for. A query without a word is not zero, and finds nothing.
-func (q Query) IsZero() bool { return !q.given }
-
-// Join adds the query's conditions. It returns the tables to select messages from, and
-// the column to order them by.
-func (q Query) Join(dialect sqldb.Dialect, where *sqldb.Where) (from, seq string) {
-	switch {
-	case len(q.all)+len(q.some) == 0:
-		where.And("1 = 0")
-	case dialect == sqldb.SQLite:
-		// Words hold no quote, so nothing in them is FTS5 syntax.
-		var terms []string
-		for _, word := range q.all {
-			terms = append(terms, `"`+word+`"`)
-		}
-		if len(q.some) > 0 {
-			terms = append(terms, `("`+strings.Join(q.some, `" OR "`)+`")`)
-		}
-		where.And("search MATCH ?", strings.Join(terms, " AND "))
-	default:
-		if len(q.all) > 0 {
-			where.And("words @> ?", q.all)
-		}
-		if len(q.some) > 0 {
-			where.And("words && ?", q.some)
+	stored := map[int64][]string{}
+	rows, err := sqldb.Select(r, scanRow, selectRows+" WHERE rowid >= $1 AND rowid <= $2", cmp.Or(from, &row{}).key, through)
+	for _, row := range rows {
+		for _, entry := range row.entries() {
+			if entry.Message > after && entry.Message <= through {
+				stored[entry.Message] = entry.Words
+			}
 		}
 	}
-	seq = messageColumn(dialect)
-	where.And("messages.seq = " + seq)
-	return "search CROSS JOIN messages", seq
+	return stored, err
 }

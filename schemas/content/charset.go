@@ -53,7 +53,7 @@ func Decode(data []byte, charset string) ([]byte, error) {
 	}
 	// A decoder puts U+FFFD for what it cannot read, which would make two keys one.
 	if at := bytes.IndexRune(text, utf8.RuneError); at >= 0 && !holdsReplacement(data, decoder) {
-		return data, invalid("line %d is not valid %s; declare the character set that the text is in", LineAt(text, at), charset)
+		return data, invalid("line %d is not valid %s; declare the character set that the text is in", lineAt(text, at), charset)
 	}
 	return bytes.TrimPrefix(text, utf8Mark), nil
 }
@@ -128,11 +128,11 @@ func CheckUTF8(text []byte, firstLine int) error {
 		offset += size
 	}
 	return invalid("line %d is not UTF-8 (byte 0x%02X); save the text as UTF-8, or declare its character set, such as with charset=windows-1252",
-		firstLine-1+LineAt(text, offset), text[offset])
+		firstLine-1+lineAt(text, offset), text[offset])
 }
 
-// LineAt returns the number of the line that has a byte offset.
-func LineAt(text []byte, offset int) int {
+// lineAt returns the number of the line that has a byte offset.
+func lineAt(text []byte, offset int) int {
 	return 1 + bytes.Count(text[:min(offset, len(text))], []byte("\n"))
 }
 
@@ -150,7 +150,7 @@ func Encode(text, charset string) ([]byte, error) {
 	data, read, err := transform.String(target.NewEncoder(), text)
 	if err != nil {
 		character, _ := utf8.DecodeRuneInString(text[read:])
-		return nil, invalid("line %d has the character %q, which %s lacks", LineAt([]byte(text), read), character, charset)
+		return nil, invalid("line %d has the character %q, which %s lacks", lineAt([]byte(text), read), character, charset)
 	}
 	return []byte(data), nil
 }

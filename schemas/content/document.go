@@ -138,6 +138,8 @@ func parseType(contentType string) (format Format, charset string, err error) {
 		return Unknown, "", nil
 	case JSONType:
 		return JSON, "", nil
+	case JSONType + "; charset=utf-8":
+		return JSON, "utf-8", nil
 	}
 	media, params, err := mime.ParseMediaType(contentType)
 	if errors.Is(err, mime.ErrInvalidMediaParameter) {

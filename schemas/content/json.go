@@ -8,26 +8,39 @@ import (
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/waybill/waybill/domain"
 )
 
 // Content is kept as it came, so what the grammar allows is let through: repeated
 // names, and escapes of half a surrogate pair.
 var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 
-var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+// scanner reads from a Buffer, since a decoder then works on the text itself and not on a copy.
+type scanner struct {
+	jsontext.Decoder
+	source bytes.Buffer
+}
+
+func (s *scanner) reset(text []byte) {
+	s.source = *bytes.NewBuffer(text)
+	s.Reset(&s.source, lenient...)
+}
+
+var scanners = sync.Pool{New: func() any { return new(scanner) }}
 
 // ScanJSON gives scan a decoder of text that lets any content through, and refuses what follows the first value.
 func ScanJSON(text []byte, scan func(*jsontext.Decoder) error) error {
-	dec := decoders.Get().(*jsontext.Decoder) //nolint:forcetypeassert // the pool holds nothing else
-	dec.Reset(bytes.NewBuffer(text), lenient...)
+	s := scanners.Get().(*scanner) //nolint:forcetypeassert // the pool holds nothing else
+	s.reset(text)
 	defer func() {
-		dec.Reset(bytes.NewBuffer(nil))
-		decoders.Put(dec)
+		s.reset(nil)
+		scanners.Put(s)
 	}()
-	if err := scan(dec); err != nil {
+	if err := scan(&s.Decoder); err != nil {
 		return err
 	}
-	if rest := bytes.TrimLeft(text[dec.InputOffset():], " \t\r\n"); len(rest) > 0 {
+	if rest := bytes.TrimLeft(text[s.InputOffset():], " \t\r\n"); len(rest) > 0 {
 		return &jsontext.SyntacticError{ByteOffset: int64(len(text) - len(rest)), Err: errors.New("more follows the end of the value")}
 	}
 	return nil
@@ -41,13 +54,29 @@ func DescribeJSONError(text []byte, err error) (string, bool) {
 	case len(bytes.TrimSpace(text)) == 0:
 		return "it is empty", true
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return fmt.Sprintf("it ends too soon, on line %d", LineAt(bytes.TrimSpace(text), len(text))), true
+		return fmt.Sprintf("it ends too soon, on line %d", lineAt(bytes.TrimSpace(text), len(text))), true
 	case isSyntax && errors.Is(err, jsontext.ErrDuplicateName):
-		return fmt.Sprintf("line %d: the field %q is given twice", LineAt(text, int(syntax.ByteOffset)), syntax.JSONPointer.LastToken()), true
+		return fmt.Sprintf("line %d: the field %q is given twice", lineAt(text, int(syntax.ByteOffset)), syntax.JSONPointer.LastToken()), true
 	case isSyntax:
-		return fmt.Sprintf("line %d: %v", LineAt(text, int(syntax.ByteOffset)), syntax.Err), true
+		return fmt.Sprintf("line %d: %v", lineAt(text, int(syntax.ByteOffset)), syntax.Err), true
 	}
 	return "", false
+}
+
+// MalformedJSON refuses what is named if err is about its syntax, and else returns nil.
+func MalformedJSON(what string, text []byte, err error) error {
+	if err == nil {
+		return nil
+	}
+	if fault, isSyntax := DescribeJSONError(text, err); isSyntax {
+		return domain.Refuse(domain.Malformed, "malformed_json", "%s is not valid JSON: %s", what, fault)
+	}
+	return nil
+}
+
+// UnknownField refuses a request's field, whose path ends in name, and suggests one of those known.
+func UnknownField(path, name string, known []string) error {
+	return domain.Refuse(domain.Invalid, "unknown_field", "there is no field %s; %s", domain.Quote(path), domain.Suggest(name, known))
 }
 
 func (d *Document) parseJSON(options Options) error {
@@ -60,6 +89,9 @@ func (d *Document) parseJSON(options Options) error {
 	}
 	return err
 }
+
+// usualFields spares the top of a small document from growing step by step.
+const usualFields = 12
 
 func readJSON(dec *jsontext.Decoder, n *Node, options Options) error {
 	token, err := dec.ReadToken()
@@ -86,6 +118,8 @@ func readJSON(dec *jsontext.Decoder, n *Node, options Options) error {
 	for kind := dec.PeekKind(); kind != '}' && kind != ']'; kind = dec.PeekKind() {
 		if options.CheckOnly {
 			n.Kids = n.Kids[:0]
+		} else if n.Kids == nil && dec.StackDepth() == 1 {
+			n.Kids = make([]Node, 0, usualFields)
 		}
 		n.Kids = append(n.Kids, Node{})
 		kid := &n.Kids[len(n.Kids)-1]

@@ -48,7 +48,7 @@ func (d *Document) Root() (*Node, error) {
 }
 
 // Line returns the line on which a node begins.
-func (d *Document) Line(n *Node) int { return LineAt(d.text, int(n.offset)) }
+func (d *Document) Line(n *Node) int { return lineAt(d.text, int(n.offset)) }
 
 // scalar returns a node's one value, or false if it holds fields or items.
 func (n *Node) scalar() (string, bool) {

@@ -7,19 +7,19 @@ import (
 	"testing"
 )
 
-// UpdateVariable has tests write the files that they would else compare with.
-const UpdateVariable = "WAYBILL_TEST_UPDATE"
+// updateVariable has tests write the files that they would else compare with.
+const updateVariable = "WAYBILL_TEST_UPDATE"
 
 // Keep fails the test unless a file holds some text.
 func Keep(t testing.TB, path string, text []byte) {
 	t.Helper()
-	if os.Getenv(UpdateVariable) != "" {
+	if os.Getenv(updateVariable) != "" {
 		if err := os.WriteFile(path, text, 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
 	if kept, _ := os.ReadFile(path); !bytes.Equal(kept, text) {
-		t.Fatalf("%s has drifted from the code; run this test with %s=1, and read the change", path, UpdateVariable)
+		t.Fatalf("%s has drifted from the code; run this test with %s=1, and read the change", path, updateVariable)
 	}
 }
 

@@ -18,21 +18,40 @@ type Schema struct {
 	Ref         string             `json:"$ref,omitempty"`
 	Title       string             `json:"title,omitempty"`
 	Description string             `json:"description,omitempty"`
-	Type        string             `json:"type,omitempty"`
+	Type        Type               `json:"type,omitempty"`
 	Format      string             `json:"format,omitempty"`
 	Pattern     string             `json:"pattern,omitempty"`
 	Nullable    bool               `json:"nullable,omitempty"`
 	Enum        []string           `json:"enum,omitempty"`
 	Items       *Schema            `json:"items,omitempty"`
-	Required    []string           `json:"required,omitempty"`
 	Properties  map[string]*Schema `json:"properties,omitempty"`
 	Patterned   map[string]*Schema `json:"patternProperties,omitempty"`
 	// Others is a *Schema for a map's values, or false.
 	Others      any                `json:"additionalProperties,omitempty"`
+	Required    []string           `json:"required,omitempty"`
 	AllOf       []*Schema          `json:"allOf,omitempty"`
 	AnyOf       []*Schema          `json:"anyOf,omitempty"`
 	Definitions map[string]*Schema `json:"definitions,omitempty"`
 }
+
+// Type is the name of a JSON type.
+type Type string
+
+const orNull = " or null"
+
+// OrNull returns the type that takes null too. OpenAPI's dialect has Nullable for that.
+func (t Type) OrNull() Type { return t + orNull }
+
+// MarshalJSON implements json.Marshaler.
+func (t Type) MarshalJSON() ([]byte, error) {
+	if name, nullable := strings.CutSuffix(string(t), orNull); nullable {
+		return json.Marshal([]string{name, "null"})
+	}
+	return json.Marshal(string(t))
+}
+
+// Draft7 is the dialect of the schemas that stand alone.
+const Draft7 = "http://json-schema.org/draft-07/schema#"
 
 // Field is a struct's field, as its tag has it.
 type Field struct {
@@ -45,6 +64,9 @@ type Field struct {
 
 // Has reports whether the tag has an option.
 func (f Field) Has(option string) bool { return slices.Contains(f.Options, option) }
+
+// Omitted reports whether JSON leaves the field out when it is empty.
+func (f Field) Omitted() bool { return f.Has("omitempty") || f.Has("omitzero") }
 
 // Fields lists the fields of a struct that a tag names, those of embedded structs included.
 func Fields(t reflect.Type, tag string) (fields []Field) {

@@ -65,8 +65,9 @@ func (c *Client) Open(ctx context.Context, r Request) (io.ReadCloser, error) {
 	} else if r.Body != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
-	if c.Token != "" {
-		request.Header.Set("Authorization", "Bearer "+c.Token)
+	// A token from a file that Windows wrote ends in a carriage return.
+	if token := strings.TrimSpace(c.Token); token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
 	}
 	response, err := httpClient.Do(request)
 	if op, is := errors.AsType[*net.OpError](err); is && op.Op == "dial" {
@@ -87,6 +88,9 @@ func refusalOf(response *http.Response) *Refusal {
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<20))
 	if json.Unmarshal(body, &refusal.Problem) != nil || refusal.Code == "" {
 		refusal.Problem = api.Problem{Code: "not_waybill", Detail: fmt.Sprintf("the answer was %s, and not Waybill's: %s", response.Status, domain.Quote(string(body)))}
+	}
+	if refusal.Code == "unauthenticated" {
+		refusal.Detail = "this needs a token; set WAYBILL_TOKEN, or give --token"
 	}
 	refusal.Status = response.StatusCode
 	return refusal

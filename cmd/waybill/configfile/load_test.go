@@ -3,6 +3,8 @@ package configfile_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/waybill/waybill"
 	"github.com/waybill/waybill/cmd/waybill/configfile"
+	"github.com/waybill/waybill/schemas/schemagen"
 )
 
 func load(t *testing.T, text string) (*configfile.File, error) {
@@ -67,4 +70,18 @@ func TestFaults(t *testing.T) {
 		assert.Regexp(t, want, err.Error())
 		assert.NotContains(t, err.Error(), "hush")
 	}
+}
+
+func TestEveryFaultIsFoundInOneCheckAndAtItsLine(t *testing.T) {
+	file, err := configfile.Load("testdata/faults.yaml")
+	require.NoError(t, err)
+	_, err = waybill.Check(t.Context(), file.Config)
+	require.Error(t, err)
+	places := regexp.MustCompile(`(?m)^testdata/faults.yaml:(\d+: \S+): `).FindAllStringSubmatch(file.Locate(err).Error(), -1)
+	var found []string
+	for _, place := range places {
+		found = append(found, place[1]+"\n")
+	}
+	slices.Sort(found)
+	schemagen.Keep(t, "testdata/faults.txt", []byte(strings.Join(found, "")))
 }

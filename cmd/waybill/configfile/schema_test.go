@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
+
 	"github.com/waybill/waybill"
 	"github.com/waybill/waybill/schemas/schemagen"
 )
@@ -28,7 +30,7 @@ type reference struct {
 
 func anyOf(schemas ...*schemagen.Schema) *schemagen.Schema { return &schemagen.Schema{AnyOf: schemas} }
 
-func typed(name string) *schemagen.Schema { return &schemagen.Schema{Type: name} }
+func typed(name schemagen.Type) *schemagen.Schema { return &schemagen.Schema{Type: name} }
 
 var fromEnvironment = &schemagen.Schema{Type: "string", Pattern: `\$\{\w+\}`}
 
@@ -83,7 +85,7 @@ func (r *reference) manual() []byte {
 		if i == 0 {
 			text += "\n## The top level\n"
 		} else {
-			text += "\n## " + t.Name() + "\n\n" + schemagen.Comment(t, "yaml") + "\n"
+			text += "\n## " + t.Name() + "\n\n" + strings.Replace(schemagen.Comment(t, "yaml"), "A `token`", "A token", 1) + "\n"
 		}
 		text += "\n| Field | Takes | Meaning |\n|---|---|---|\n"
 		for _, f := range schemagen.Fields(t, "yaml") {
@@ -98,7 +100,7 @@ func (r *reference) manual() []byte {
 func meaning(f schemagen.Field) string {
 	rest, named := strings.CutPrefix(f.Comment, "`"+f.Name+"` ")
 	switch verb, after, _ := strings.Cut(rest, " "); {
-	case !named || verb == "and":
+	case !named:
 		return f.Comment
 	case verb != "is" && verb != "are":
 		return strings.ToUpper(rest[:1]) + rest[1:]
@@ -123,10 +125,15 @@ const manualIntroduction = "# The config file\n\n" +
 func TestTheSchemaAndTheReferenceFollowTheConfig(t *testing.T) {
 	r := &reference{definitions: map[string]*schemagen.Schema{}}
 	r.define(reflect.TypeFor[waybill.Config]())
+	for _, part := range r.order {
+		for _, f := range schemagen.Fields(part, "yaml") {
+			assert.NotEmpty(t, f.Comment, "%s.%s has no comment, and so no meaning in the manual", part.Name(), f.Name)
+		}
+	}
 	schemagen.Keep(t, "../../../docs/config.md", r.manual())
 	top := r.definitions["Config"]
 	delete(r.definitions, "Config")
-	top.Dialect, top.Title, top.Definitions = "http://json-schema.org/draft-07/schema#", "waybill.yaml", r.definitions
+	top.Dialect, top.Title, top.Definitions = schemagen.Draft7, "waybill.yaml", r.definitions
 	top.Patterned = map[string]*schemagen.Schema{"^x-": {}}
 	schemagen.KeepJSON(t, "../../../schemas/config.json", top)
 }

@@ -3,7 +3,6 @@ package rig
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/handlers/api"
-	"github.com/waybill/waybill/handlers/commands"
 	"github.com/waybill/waybill/handlers/queries"
 )
 
@@ -136,56 +134,6 @@ func All[T any](a *API, path string) (items []T) {
 func (a *API) Post(path, body string) *Response {
 	a.T.Helper()
 	return a.Do(http.MethodPost, path, body).Is(http.StatusOK)
-}
-
-// Send sends JSON content, and returns the message's id.
-func (a *API) Send(messageType, content string) string {
-	a.T.Helper()
-	return a.SendObject(fmt.Sprintf(`{"type": %q, "content": %s}`, messageType, content))
-}
-
-// SendObject sends a whole send object, and returns the message's id.
-func (a *API) SendObject(object string) string {
-	a.T.Helper()
-	return string(Read[commands.Receipt](a.Do(http.MethodPost, "messages?wait=0s", object).Is(http.StatusAccepted)).ID)
-}
-
-// SendBatch sends send objects in one request, and returns the messages' ids.
-func (a *API) SendBatch(objects ...string) (ids []string) {
-	a.T.Helper()
-	answer := a.Do(http.MethodPost, "messages?wait=0s", "["+strings.Join(objects, ",")+"]").Is(http.StatusAccepted)
-	for _, receipt := range Read[commands.Batch](answer).Items {
-		ids = append(ids, string(receipt.ID))
-	}
-	return ids
-}
-
-// Message returns a message.
-func (a *API) Message(id string) queries.MessageDetail {
-	a.T.Helper()
-	return Get[queries.MessageDetail](a, "messages/"+id)
-}
-
-// Await waits until a message is in a state, or waits for a reason, and returns it.
-func (a *API) Await(id, stateOrReason string) (m queries.MessageDetail) {
-	a.T.Helper()
-	Until(a.T, fmt.Sprintf("message %s is %s", id, stateOrReason), func() bool {
-		m = a.Message(id)
-		return string(m.State) == stateOrReason || m.Waiting != nil && string(m.Waiting.Reason) == stateOrReason
-	})
-	return m
-}
-
-// Steps returns a message's log.
-func (a *API) Steps(id string) []queries.LogEntry {
-	a.T.Helper()
-	return All[queries.LogEntry](a, "messages/"+id+"/log")
-}
-
-// Queue returns a queue.
-func (a *API) Queue(name string) queries.Queue {
-	a.T.Helper()
-	return Get[queries.Queue](a, "queues/"+name)
 }
 
 func (a *API) awaitReady(ended <-chan struct{}) {

@@ -6,6 +6,7 @@ package rig
 
 import (
 	"bytes"
+	"flag"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -29,6 +30,14 @@ func Main(m *testing.M) {
 		_ = os.RemoveAll(binaryDir)
 	}
 	os.Exit(code)
+}
+
+// MainMostlyWaiting is Main for tests that mostly wait, so that more of them run at once than there are cores. The command line wins.
+func MainMostlyWaiting(m *testing.M) {
+	if err := flag.Set("test.parallel", "6"); err != nil {
+		panic(err)
+	}
+	Main(m)
 }
 
 // Until asks again and again until done is true, and fails the test if it never is.

@@ -31,7 +31,7 @@ func (s *sender) post(ctx context.Context, request client.Request) ([]byte, erro
 		answer, err := s.client.Do(context.WithoutCancel(ctx), request)
 		refusal, _ := errors.AsType[*client.Refusal](err)
 		later := refusal != nil && (refusal.Status == http.StatusTooManyRequests || refusal.Status == http.StatusServiceUnavailable)
-		if !later || isUncertain(err) && s.IdempotencyPrefix == "" || time.Since(began) >= s.Patience {
+		if !later || isUncertain(err) && s.IdempotencyPrefix == "" || time.Since(began) >= s.RetryFor {
 			return answer, err
 		}
 		s.Waiting(refusal.Detail)

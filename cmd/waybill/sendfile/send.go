@@ -37,8 +37,8 @@ type Options struct {
 	// Wait is how long to wait for outcomes; empty leaves a single message to its type's mode.
 	Wait      string
 	BatchSize int
-	// Patience is how long one batch is tried again while the server says to come back.
-	Patience time.Duration
+	// RetryFor is how long one batch is tried again while the server says to come back.
+	RetryFor time.Duration
 	// Waiting is told before each such wait.
 	Waiting func(reason string)
 	// Accepted is given each of the server's answers.

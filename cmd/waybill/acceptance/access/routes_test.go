@@ -10,9 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/waybill/waybill/cmd/waybill/rig"
 	"github.com/waybill/waybill/eventstore/storetest"
-	"github.com/waybill/waybill/handlers/queries"
 )
 
 // kind is a caller, and the rules that it passes.
@@ -71,7 +69,7 @@ func TestEveryRouteWithEveryKindOfToken(t *testing.T) {
 			}
 		}
 		for _, actor := range []string{"token:reader", "user:planner@example.com", "user:buyer@example.com"} {
-			assert.Empty(t, rig.All[queries.Event](w.admin, "events?actor="+actor), "what was refused has changed nothing")
+			assert.Empty(t, w.admin.Events("actor="+actor), "what was refused has changed nothing")
 		}
 	})
 }

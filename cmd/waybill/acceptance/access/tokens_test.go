@@ -19,7 +19,7 @@ import (
 func TestWaybillTokenMakesAPairThatWorks(t *testing.T) {
 	t.Parallel()
 	var token, digest string
-	_, err := fmt.Sscanf((&rig.API{T: t}).MustRun("token"), "token: %s\ntoken_sha256: %s", &token, &digest)
+	_, err := fmt.Sscanf(rig.Offline(t).MustRun("token"), "token: %s\ntoken_sha256: %s", &token, &digest)
 	require.NoError(t, err)
 	node := rig.Start(t, storetest.SQLite(t), plain+"access: [{name: mes, token_sha256: '"+strings.ToUpper(digest)+"', queues: {orders: [send, read]}}]")
 	id := node.As(token).Send("Order", "1")

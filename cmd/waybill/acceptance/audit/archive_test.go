@@ -16,6 +16,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/waybill/waybill"
 	"github.com/waybill/waybill/cmd/waybill/rig"
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore/storetest"
@@ -65,7 +66,7 @@ access: [{name: ops, token: `+opsToken+`, admin: true}, {name: narrow, token: `+
 		rig.AdvanceClock(t, store, 5*domain.Day)
 		ops.Do(http.MethodPut, "messages/"+second+"/content", "mended", "Content-Type", "text/plain").Is(200)
 		node.As(narrowToken).Post("messages/"+second+"/cancel", `{"reason": "ordered twice <&>"}`)
-		history := events(ops, "message="+second)
+		history := ops.Events("message=" + second)
 		rig.AdvanceClock(t, store, 31*domain.Day)
 		purge(ops, "queues/Q")
 		require.Empty(t, ids(ops, ""))
@@ -111,7 +112,7 @@ func checkArchiveFaults(t *testing.T, server *rig.API, file string) {
 	checker, sound := storeOf(server), readFile(t, file)
 	refused := func(alone bool, want string) {
 		t.Helper()
-		_, err := checker.VerifyArchive(t.Context(), alone)
+		_, err := checker.VerifyArchive(t.Context(), waybill.VerifyArchiveOptions{Alone: alone})
 		require.ErrorContains(t, err, want)
 		require.NoError(t, os.WriteFile(file, []byte(sound), 0o600))
 	}
@@ -129,7 +130,7 @@ func checkArchiveFaults(t *testing.T, server *rig.API, file string) {
 
 	// A crash between a file and its purge leaves a second copy, which does no harm unless it is false.
 	leftover := rig.WriteFile(t, filepath.Dir(file), "copy.jsonl.gz", sound)
-	checked, err := checker.VerifyArchive(t.Context(), false)
+	checked, err := checker.VerifyArchive(t.Context(), waybill.VerifyArchiveOptions{})
 	require.NoError(t, err)
 	require.Len(t, checked.Leftovers, 1)
 	require.Equal(t, 3, strings.Count(server.MustRun("archive", "search"), "\n"))

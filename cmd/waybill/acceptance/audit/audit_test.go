@@ -41,11 +41,11 @@ access: [{name: ops, token: `+opsToken+`, admin: true}, {name: narrow, token: `+
 		ops.Post("messages/"+late+"/cancel", `{"reason": "too late"}`)
 
 		day := func(days time.Duration) string { return time.Now().Add(days * domain.Day).UTC().Format(time.DateOnly) }
-		answer := events(ops, "key=P000211&type=message.canceled&since="+day(15)+"&until="+day(45))
+		answer := ops.Events("key=P000211&type=message.canceled&since=" + day(15) + "&until=" + day(45))
 		require.Len(t, answer, 1)
 		require.Equal(t, []string{"message/" + wanted, "token:narrow"}, []string{answer[0].Stream, string(answer[0].Actor)})
 		require.JSONEq(t, `{"reason": "the customer withdrew"}`, string(answer[0].Data))
-		require.Len(t, events(ops, "actor=token:narrow"), 2)
+		require.Len(t, ops.Events("actor=token:narrow"), 2)
 		require.Regexp(t, `token:narrow +the customer withdrew`, ops.MustRun("events", "list", "--key", "P000211", "--type", "message.canceled"))
 	})
 }
@@ -57,7 +57,7 @@ func TestTheExportIsCloudEventsThatMeetTheirSchemas(t *testing.T) {
 		failed := string(node.Await(node.Send("T", order("bad")), "Failed").ID)
 		node.Post("messages/"+failed+"/cancel", `{"reason": "line\nbreak"}`)
 		awaitIdle(node.API)
-		log, lines := events(node.API, ""), strings.Split(strings.TrimSuffix(node.MustRun("events", "export"), "\n"), "\n")
+		log, lines := node.Events(""), strings.Split(strings.TrimSuffix(node.MustRun("events", "export"), "\n"), "\n")
 		require.Len(t, lines, len(log))
 		served := map[string]bool{}
 		for i, line := range lines {
@@ -116,14 +116,14 @@ queues: {Q: {}, Other: {}}
 types: {T: {queues: [Q, Other], key: [order], handler: {noop: {}}}}`)
 		sent := sendMany(node.API, 6, 2)
 		awaitIdle(node.API)
-		head := len(events(node.API, ""))
+		head := len(node.Events(""))
 		request := `{"action": "replay", "filter": {"key": "P000001"}, "queue": "Other", "reason": "lost downstream", "dry_run": %t}`
 		type counts struct {
 			Matched, Changed int
 			WouldChange      int `json:"would_change"`
 		}
 		require.Equal(t, counts{3, 0, 3}, rig.Read[counts](node.Post("messages/bulk", fmt.Sprintf(request, true))))
-		require.Len(t, events(node.API, ""), head, "a dry run changes nothing")
+		require.Len(t, node.Events(""), head, "a dry run changes nothing")
 		require.Equal(t, counts{3, 3, 0}, rig.Read[counts](node.Post("messages/bulk", fmt.Sprintf(request, false))))
 		replays := ids(node.API, "queue=Other")
 		require.Len(t, replays, 3)
@@ -133,7 +133,7 @@ types: {T: {queues: [Q, Other], key: [order], handler: {noop: {}}}}`)
 			require.Equal(t, []domain.MessageID{replay.ID}, node.Message(original).FollowUps)
 			require.Equal(t, node.Do(http.MethodGet, "messages/"+original+"/content", "").Body, node.Do(http.MethodGet, "messages/"+id+"/content", "").Body)
 		}
-		require.Contains(t, string(events(node.API, "type=message.replayed")[0].Data), "lost downstream")
+		require.Contains(t, string(node.Events("type=message.replayed")[0].Data), "lost downstream")
 
 		node.Do(http.MethodPost, "messages/"+sent[0]+"/replay", "").Is(201)
 		require.Equal(t, "Q", node.Await(string(node.Message(sent[0]).FollowUps[0]), "Processed").Queue)

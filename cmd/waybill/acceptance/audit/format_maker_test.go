@@ -169,7 +169,7 @@ func keepAsFormatOne(t *testing.T, server *rig.API, head string) {
 	require.NoError(t, os.CopyFS(formatOne+"/archive", os.DirFS(filepath.Join(server.Dir, "archive"))))
 	require.NoError(t, os.WriteFile(formatOne+"/head.txt", []byte(head+"\n"), 0o644))
 	rig.Exec(t, server.Store, "DELETE FROM secrets")
-	_, err := storeOf(server).Export(t.Context(), formatOne+"/export.jsonl.gz", false)
+	_, err := storeOf(server).Export(t.Context(), formatOne+"/export.jsonl.gz", waybill.ExportOptions{})
 	require.NoError(t, err)
 	forge(t, formatOne+"/export.jsonl.gz", replacing(server.Dir+"/", ""))
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/waybill/waybill"
 	"github.com/waybill/waybill/cmd/waybill/rig"
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore"
@@ -48,12 +49,12 @@ func checkFormatOne(t *testing.T, dir, store string) {
 	head := strings.TrimSpace(readFile(t, formatOne+"/head.txt"))
 	node := rig.StartIn(t, dir, store, formatOneConfig)
 	require.NotZero(t, verify(node.API, head).Leaves)
-	archived, err := storeOf(node.API).VerifyArchive(t.Context(), false)
+	archived, err := storeOf(node.API).VerifyArchive(t.Context(), waybill.VerifyArchiveOptions{})
 	require.NoError(t, err)
 	require.Equal(t, 2, archived.Messages)
 
 	types := map[string]bool{}
-	for _, e := range events(node.API, "") {
+	for _, e := range node.Events("") {
 		types[e.Type] = true
 		require.NoError(t, schemas.Validate(schemas.EventPath(e.Type), e.Data), e.Type)
 	}

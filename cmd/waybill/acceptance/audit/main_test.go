@@ -60,23 +60,7 @@ func awaitIdle(server *rig.API) {
 		q := server.Queue("Q")
 		return q.Stats.Delivering == 0 && (q.Counts.Queued == 0 || q.Paused)
 	})
-	awaitViews(server)
-}
-
-func awaitViews(server *rig.API) {
-	server.T.Helper()
-	rig.Until(server.T, "no view is behind", func() bool {
-		var lag int64
-		for _, view := range rig.All[queries.Projection](server, "projections") {
-			lag += view.Lag
-		}
-		return lag == 0
-	})
-}
-
-func events(server *rig.API, query string) []queries.Event {
-	server.T.Helper()
-	return rig.All[queries.Event](server, "events?"+query)
+	server.AwaitViews()
 }
 
 const (

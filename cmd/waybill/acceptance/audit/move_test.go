@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/waybill/waybill"
 	"github.com/waybill/waybill/cmd/waybill/rig"
 	"github.com/waybill/waybill/eventstore/storetest"
 	"github.com/waybill/waybill/handlers/queries"
@@ -34,7 +35,7 @@ func newBusyStore(t *testing.T, store string) *busyStore {
 	b.blocking = string(b.Await(b.Send("T", `{"order": "k", "note": "bad <&> \u2028"}`), "Failed").ID)
 	b.Post("queues/Q/pause", `{"reason": "moving <house>"}`)
 	b.queued = b.Send("T", order("k"))
-	awaitViews(b.API)
+	b.AwaitViews()
 	return b
 }
 
@@ -51,7 +52,7 @@ func (b *busyStore) carriesOn(t *testing.T, store string) *rig.Node {
 	awaitDeliveries(node.API)
 	require.Len(t, rig.All[queries.Delivery](node.API, "deliveries?state=Delivered"), 2)
 	verify(node.API)
-	_, err := storeOf(node.API).VerifyArchive(t.Context(), false)
+	_, err := storeOf(node.API).VerifyArchive(t.Context(), waybill.VerifyArchiveOptions{})
 	require.NoError(t, err)
 	return node
 }
@@ -108,7 +109,7 @@ func TestImportRefusesAStoreInUseAndADamagedFile(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
 		b := newBusyStore(t, storetest.SQLite(t))
 		file := filepath.Join(b.Dir, "out.gz")
-		_, err := storeOf(b.API).Export(t.Context(), file, true)
+		_, err := storeOf(b.API).Export(t.Context(), file, waybill.ExportOptions{Secrets: true})
 		require.NoError(t, err)
 		sound, target := readFile(t, file), storeOf(at(b.API, store))
 		write := func(text string) { require.NoError(t, os.WriteFile(file, []byte(text), 0o600)) }

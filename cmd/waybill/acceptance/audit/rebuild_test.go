@@ -62,7 +62,7 @@ func TestTrailingViewsAreRebuiltWhileTheServerRuns(t *testing.T) {
 		}
 		sendMany(node.API, 50, 5)
 		// A second one finds the index full.
-		require.Contains(t, node.MustRun("events", "rebuild", "search"), "being rebuilt")
+		require.Contains(t, node.MustRun("projections", "rebuild", "search"), "being rebuilt")
 		awaitIdle(node.API)
 		require.Len(t, found(node.API, "P000001"), 20)
 		verify(node.API)
@@ -89,7 +89,7 @@ func TestAKilledRebuildLeavesAStoreThatIsRight(t *testing.T) {
 		}
 		succeeds(t, onStore(server.API, "verify"))
 		server = rig.Serve(t, dir, store)
-		awaitViews(server.API)
+		server.AwaitViews()
 		require.Len(t, found(server.API, "P000001"), count/100)
 		succeeds(t, onStore(server.API, "verify"))
 	})

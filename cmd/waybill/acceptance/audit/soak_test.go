@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/waybill/waybill"
 	"github.com/waybill/waybill/cmd/waybill/rig"
 	"github.com/waybill/waybill/eventstore/storetest"
 )
@@ -31,7 +32,7 @@ endpoints: {hook: {url: `+hook.URL+`, concurrency: 32}}`)
 				sendMany(server.API, round, round)
 			}
 			rig.Until(t, "all is purged", func() bool { return server.Queue("Q").Stats.Purged == int64(sent) })
-			awaitViews(server.API)
+			server.AwaitViews()
 		}
 		send(round)
 		before := bytesInUse(t, store)
@@ -42,7 +43,7 @@ endpoints: {hook: {url: `+hook.URL+`, concurrency: 32}}`)
 		require.GreaterOrEqual(t, verified.Leaves, int64(5*sent))
 		require.Greater(t, perMessage, 100.0, "the measure has to see the leaves")
 		require.Less(t, perMessage, 250.0)
-		archived, err := storeOf(server.API).VerifyArchive(t.Context(), false)
+		archived, err := storeOf(server.API).VerifyArchive(t.Context(), waybill.VerifyArchiveOptions{})
 		require.NoError(t, err)
 		require.Equal(t, sent, archived.Messages)
 	})

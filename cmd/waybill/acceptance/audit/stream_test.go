@@ -76,7 +76,7 @@ func TestTheStreamResumesWithNoGapAndNoRepeat(t *testing.T) {
 			lastID = s.lastID
 			s.close()
 		}
-		require.Equal(t, events(node.API, "")[:len(got)], got)
+		require.Equal(t, node.Events("")[:len(got)], got)
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/cloudevents/sdk-go/v2/event"
 	"github.com/stretchr/testify/require"
 
+	"github.com/waybill/waybill"
 	"github.com/waybill/waybill/cmd/waybill/rig"
 	"github.com/waybill/waybill/eventstore/storetest"
 	"github.com/waybill/waybill/handlers/queries"
@@ -32,7 +33,7 @@ func TestASubscriberGoesOnFromItsCheckpoint(t *testing.T) {
 		node := rig.Start(t, store, plain)
 		sendMany(node.API, 10, 2)
 		awaitIdle(node.API)
-		want := events(node.API, "type=message.processed")
+		want := node.Events("type=message.processed")
 		subscriber, messages := subscribe(t, node, "books", "message.processed")
 		next := func(i int) *message.Message {
 			t.Helper()
@@ -62,7 +63,7 @@ func TestASubscriberGoesOnFromItsCheckpoint(t *testing.T) {
 		next(3)
 		node.Stop()
 		// The checkpoint moves with the store.
-		_, err = storeOf(node.API).Export(t.Context(), node.Dir+"/out.gz", false)
+		_, err = storeOf(node.API).Export(t.Context(), node.Dir+"/out.gz", waybill.ExportOptions{})
 		require.NoError(t, err)
 		moved := at(node.API, storetest.SQLite(t))
 		_, err = storeOf(moved).Import(t.Context(), node.Dir+"/out.gz")
@@ -96,7 +97,7 @@ func TestARouterForwardsTheLogToABroker(t *testing.T) {
 		go func() { ended <- router.Run(t.Context()) }()
 		sendMany(node.API, 20, 4)
 		awaitIdle(node.API)
-		for _, want := range events(node.API, "") {
+		for _, want := range node.Events("") {
 			var e event.Event
 			msg := rig.Receive(t, arrived)
 			require.NoError(t, json.Unmarshal(msg.Payload, &e))

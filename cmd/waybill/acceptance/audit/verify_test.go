@@ -37,7 +37,7 @@ func smallHistory(t *testing.T, store string) *rig.Node {
 	}
 	require.EqualValues(t, 13, purge(node.API, "messages/"+sent[1]).Position)
 	node.Post("queues/Q/pause", "")
-	awaitViews(node.API)
+	node.AwaitViews()
 	return node
 }
 
@@ -77,7 +77,7 @@ func TestVerifyNamesTheFirstBadPosition(t *testing.T) {
 		for _, table := range append([]string{"events", "bodies", "leaves", "log_head", "search"}, inlineTables...) {
 			columns, into := "*", ""
 			if table == "search" && !rig.IsPostgres(store) {
-				columns, into = "rowid, words", "(rowid, words)"
+				columns, into = "rowid, words, holders", "(rowid, words, holders)"
 			}
 			rig.Exec(t, store, fmt.Sprintf("CREATE TABLE saved_%s AS SELECT %s FROM %[1]s", table, columns))
 			undo += fmt.Sprintf("DELETE FROM %s; INSERT INTO %[1]s %s SELECT * FROM saved_%[1]s;", table, into)
@@ -116,7 +116,7 @@ func TestAnAnchorShowsHistoryThatWasRewrittenOrCutOff(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
 		node := smallHistory(t, store)
 		anchor := regexp.MustCompile(`(?m)^Head: (14:[0-9a-f]{64})$`).FindStringSubmatch(succeeds(t, onStore(node.API, "verify")))[1]
-		require.Equal(t, "14:"+events(node.API, "after=13")[0].Hash, anchor)
+		require.Equal(t, "14:"+node.Events("after=13")[0].Hash, anchor)
 		node.Post("queues/Q/resume", "")
 		require.Contains(t, succeeds(t, onStore(node.API, "verify", "--anchor", anchor, "--json")), `"head":"15:`)
 		node.Stop()

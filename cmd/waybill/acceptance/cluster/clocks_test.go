@@ -25,7 +25,7 @@ func TestTheNodesClocksDoNotMatter(t *testing.T) {
 				"CREATE FUNCTION clock_timestamp() RETURNS timestamptz LANGUAGE sql AS $$ SELECT pg_catalog.clock_timestamp() + interval '%d hours' $$", skew/time.Hour))
 			store += ",pg_catalog"
 			g, endpoint := newGate(), rig.NewReceiver(t, nil)
-			config := shortLease + oneQueue("retry: {delay: 400ms}", "") + notifying(endpoint, "")
+			config := shortLease + rig.OneQueue("retry: {delay: 400ms}", "") + notifying(endpoint, "")
 			failsOnce := rig.Handle("Work", func(ctx context.Context, m *waybill.Message) error {
 				if m.Attempt == 1 {
 					return errors.New("not yet")
@@ -33,17 +33,17 @@ func TestTheNodesClocksDoNotMatter(t *testing.T) {
 				return g.handle(ctx, m)
 			})
 			one, other := rig.Start(t, store, config, failsOnce), rig.Start(t, store, config, failsOnce)
-			id := one.SendObject(work("k", 1))
+			id := one.SendObject(rig.Work("k", 1))
 			g.await(t, 1)
 			outlive(other.API, lease*3/2)
 			g.open()
 			awaitDelivered(other.API, 1)
 
 			steps := other.Steps(id)
-			require.Equal(t, []string{"message.queued", "message.retrying", "message.processed"}, story(other.API, id))
+			require.Equal(t, "queued retrying processed", other.Story(id))
 			require.WithinDuration(t, time.Now().Add(skew), steps[0].Time.Std(), time.Hour)
 			require.Less(t, steps[1].RetryAt.Sub(steps[1].Time), time.Second)
-			require.Empty(t, events(other.API, "queue.stalled"))
+			require.Empty(t, other.Events("type=queue.stalled"))
 		})
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/waybill/waybill/cmd/waybill/rig"
+	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore/storetest"
 	"github.com/waybill/waybill/handlers/commands"
 )
@@ -42,8 +43,8 @@ func overfill(t *testing.T, server *rig.Process, makeRoom func()) {
 
 	makeRoom()
 	awaitReadiness(server.API, http.StatusOK)
-	server.SendObject(work("k", 1))
-	awaitProcessed(server.API, len(acknowledged)+1)
+	server.SendObject(rig.Work("k", 1))
+	server.AwaitCounts("Q", domain.Counts{Processed: int64(len(acknowledged) + 1)})
 	for id, content := range acknowledged {
 		require.Equal(t, content, server.Do(http.MethodGet, "messages/"+id+"/content", "").Is(http.StatusOK).Body)
 		require.Equal(t, 1, server.Message(id).Attempts)
@@ -54,7 +55,7 @@ func overfill(t *testing.T, server *rig.Process, makeRoom func()) {
 
 func TestAFileThatMayNotGrowRefusesWritesAndRecovers(t *testing.T) {
 	t.Parallel()
-	server := rig.Serve(t, folderWith(t, oneQueue("", noop)), storetest.SQLite(t))
+	server := rig.Serve(t, folderWith(t, rig.OneQueue("", rig.Noop)), storetest.SQLite(t))
 	var before unix.Rlimit
 	require.NoError(t, unix.Prlimit(server.PID(), unix.RLIMIT_FSIZE, nil, &before))
 	require.NoError(t, unix.Prlimit(server.PID(), unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: 2 << 20, Max: before.Max}, nil))
@@ -79,7 +80,7 @@ func TestAFullDiskRefusesWritesAndRecovers(t *testing.T) {
 	t.Run("sqlite", func(t *testing.T) {
 		t.Parallel()
 		dir, enlarge := smallDisk(t, 3)
-		overfill(t, rig.Serve(t, folderWith(t, oneQueue("", noop)), filepath.Join(dir, "waybill.db")), enlarge)
+		overfill(t, rig.Serve(t, folderWith(t, rig.OneQueue("", rig.Noop)), filepath.Join(dir, "waybill.db")), enlarge)
 	})
 	// Only the tables are on the small disk. Without room for its own log, PostgreSQL stops, and that is an outage like any other.
 	t.Run("postgres", func(t *testing.T) {
@@ -88,6 +89,6 @@ func TestAFullDiskRefusesWritesAndRecovers(t *testing.T) {
 		database := storetest.OwnServer(t)
 		require.NoError(t, database.Own(dir))
 		rig.Exec(t, database.URL(), "CREATE TABLESPACE small LOCATION '"+dir+"'")
-		overfill(t, rig.Serve(t, folderWith(t, oneQueue("", noop)), database.URL()+"&default_tablespace=small"), enlarge)
+		overfill(t, rig.Serve(t, folderWith(t, rig.OneQueue("", rig.Noop)), database.URL()+"&default_tablespace=small"), enlarge)
 	})
 }

@@ -14,19 +14,11 @@ import (
 
 	"github.com/waybill/waybill"
 	"github.com/waybill/waybill/cmd/waybill/rig"
-	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/handlers/queries"
 )
 
 // lease is as short as a machine that is busy with other tests can keep.
 const lease = 3 * time.Second
-
-// oneQueue is a config with the queue Q and the type Work. Each argument is the inside of a YAML mapping.
-func oneQueue(queue, work string) string {
-	return fmt.Sprintf("queues: {Q: {%s}}\ntypes: {Work: {queues: [Q], %s}}\n", queue, work)
-}
-
-const noop = "handler: {noop: {}}"
 
 var shortLease = "lease: " + lease.String() + "\n"
 
@@ -36,11 +28,6 @@ func calling(handler *rig.Receiver) string {
 
 func notifying(endpoint *rig.Receiver, settings string) string {
 	return fmt.Sprintf("public_url: http://127.0.0.1/\nendpoints: {e: {url: %q, %s}}\n", endpoint.URL, settings)
-}
-
-// work is a send object of the type Work.
-func work(key string, content int) string {
-	return fmt.Sprintf(`{"type": "Work", "key": %q, "content": %d}`, key, content)
 }
 
 func threeNodes(t *testing.T, store, config string, options ...rig.Option) (nodes []*rig.Node) {
@@ -54,16 +41,9 @@ func threeNodes(t *testing.T, store, config string, options ...rig.Option) (node
 // spread sends messages of different keys, by turns to each node.
 func spread(nodes []*rig.Node, count int) (ids []string) {
 	for i := range count {
-		ids = append(ids, nodes[i%len(nodes)].SendObject(work("key-"+strconv.Itoa(i), i)))
+		ids = append(ids, nodes[i%len(nodes)].SendObject(rig.Work("key-"+strconv.Itoa(i), i)))
 	}
 	return ids
-}
-
-func awaitProcessed(server *rig.API, count int) {
-	server.T.Helper()
-	rig.Until(server.T, fmt.Sprintf("%d messages are processed, and no others are there", count), func() bool {
-		return *server.Queue("Q").Counts == domain.Counts{Processed: int64(count)}
-	})
 }
 
 func awaitDelivered(server *rig.API, count int) []queries.Delivery {
@@ -79,20 +59,6 @@ func awaitDelivered(server *rig.API, count int) []queries.Delivery {
 func awaitReadiness(server *rig.API, status int) {
 	server.T.Helper()
 	rig.Until(server.T, "/readyz answers "+strconv.Itoa(status), func() bool { return server.Do(http.MethodGet, "/readyz", "").Status == status })
-}
-
-func events(server *rig.API, eventType string) []queries.Event {
-	server.T.Helper()
-	return rig.All[queries.Event](server, "events?type="+eventType)
-}
-
-// story returns the events of a message's log.
-func story(server *rig.API, id string) (steps []string) {
-	server.T.Helper()
-	for _, step := range server.Steps(id) {
-		steps = append(steps, step.Event)
-	}
-	return steps
 }
 
 // nodeLike returns the one node for which a condition holds.

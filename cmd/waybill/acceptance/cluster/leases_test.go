@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/waybill/waybill/cmd/waybill/rig"
+	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore/storetest"
 	"github.com/waybill/waybill/handlers/commands"
 	"github.com/waybill/waybill/handlers/queries"
@@ -37,16 +38,16 @@ func TestADeadNodesWorkResumesWithinTwoLeases(t *testing.T) {
 	t.Parallel()
 	store := storetest.Postgres(t)
 	handler, _ := holdingFirst(t, http.StatusOK)
-	config := shortLease + oneQueue("timeout: 1h", calling(handler))
+	config := shortLease + rig.OneQueue("timeout: 1h", calling(handler))
 	doomed, survivor := rig.Serve(t, folderWith(t, config), store), rig.Start(t, store, config)
-	ids := doomed.SendBatch(work("k", 1), work("k", 2))
+	ids := doomed.SendBatch(rig.Work("k", 1), rig.Work("k", 2))
 	handler.Await(1)
 
 	outlive(doomed.API, 2*lease)
 	require.Len(t, handler.Calls(), 1, "a long attempt of a live node is left alone")
 
 	doomed.Kill()
-	awaitProcessed(survivor.API, 2)
+	survivor.AwaitCounts("Q", domain.Counts{Processed: 2})
 	lost := nodeLike(survivor.API, func(n queries.Node) bool { return n.State == queries.NodeLost })
 	resumed := rig.All[queries.Bundle](survivor.API, "bundles")[0]
 	require.Equal(t, self(survivor.API).Name, resumed.Node)
@@ -59,25 +60,25 @@ func TestAFrozenNodeRecordsNothingWhenItWakes(t *testing.T) {
 	t.Parallel()
 	store := storetest.Postgres(t)
 	handler, release := holdingFirst(t, http.StatusUnprocessableEntity)
-	config := shortLease + oneQueue("timeout: 1h", calling(handler))
+	config := shortLease + rig.OneQueue("timeout: 1h", calling(handler))
 	frozen, other := rig.Serve(t, folderWith(t, config), store), rig.Start(t, store, config)
-	ids := frozen.SendBatch(work("k", 1), work("k", 2))
+	ids := frozen.SendBatch(rig.Work("k", 1), rig.Work("k", 2))
 	handler.Await(1)
 	frozen.Freeze()
 	release()
-	awaitProcessed(other.API, 2)
+	other.AwaitCounts("Q", domain.Counts{Processed: 2})
 
 	frozen.Thaw()
 	frozen.AwaitLog(regexp.MustCompile("an outcome came after its bundle had ended"))
 	frozen.AwaitLog(regexp.MustCompile("lease had lapsed"))
-	require.Equal(t, []string{"message.queued", "message.abandoned", "message.processed"}, story(other.API, ids[0]))
+	require.Equal(t, "queued abandoned processed", other.Story(ids[0]))
 	calls := handler.Calls()
 	require.Len(t, calls, 3)
 	require.Less(t, fenceOf(t, calls[0]), fenceOf(t, calls[1]))
 
 	other.Stop()
 	awaitReadiness(frozen.API, http.StatusOK)
-	frozen.Await(frozen.SendObject(work("k", 3)), "Processed")
+	frozen.Await(frozen.SendObject(rig.Work("k", 3)), "Processed")
 }
 
 func TestANodeFrozenInsideAWriteStallsNobody(t *testing.T) {
@@ -87,15 +88,15 @@ func TestANodeFrozenInsideAWriteStallsNobody(t *testing.T) {
 
 func freezeInsideAWrite(t *testing.T, store string) {
 	t.Helper()
-	proxy, config := storetest.NewProxy(t, store), shortLease+oneQueue("", noop)
+	proxy, config := storetest.NewProxy(t, store), shortLease+rig.OneQueue("", rig.Noop)
 	frozen, other := rig.Serve(t, folderWith(t, config), proxy.URL), rig.Start(t, store, config)
 	// The database gets half of a pipeline, and so counts the session as active.
 	held := proxy.HoldAt("message.queued")
-	answered := sendAside(frozen.API, work("k", 1))
+	answered := sendAside(frozen.API, rig.Work("k", 1))
 	rig.Receive(t, held)
 	frozen.Freeze()
 
-	other.Await(other.SendObject(work("k", 2)), "Processed")
+	other.Await(other.SendObject(rig.Work("k", 2)), "Processed")
 	rig.Until(t, "the log names the frozen node", func() bool {
 		return regexp.MustCompile(`transaction was ended" node=\S+`).MatchString(other.Log.String())
 	})
@@ -106,31 +107,31 @@ func freezeInsideAWrite(t *testing.T, store string) {
 	require.NotNil(t, answer)
 	if answer.Status == http.StatusAccepted {
 		// It has decided anew, after the other's message.
-		awaitProcessed(other.API, 2)
+		other.AwaitCounts("Q", domain.Counts{Processed: 2})
 		require.Equal(t, rig.Read[commands.Receipt](answer).ID, rig.All[queries.Message](other.API, "messages")[0].ID)
 	} else {
 		answer.Is(http.StatusServiceUnavailable)
 		awaitReadiness(frozen.API, http.StatusOK)
-		awaitProcessed(other.API, 1)
+		other.AwaitCounts("Q", domain.Counts{Processed: 1})
 	}
 }
 
 func TestANodeFrozenInsideAMigrationStallsNobody(t *testing.T) {
 	t.Parallel()
 	store := storetest.Postgres(t)
-	proxy, config := storetest.NewProxy(t, store), oneQueue("", noop)
+	proxy, config := storetest.NewProxy(t, store), rig.OneQueue("", rig.Noop)
 	held := proxy.HoldAt("CREATE TRIGGER\x00")
 	frozen := rig.Launch(t, folderWith(t, config), nil, "serve", "--store", proxy.URL, "--listen", "127.0.0.1:0")
 	rig.Receive(t, held)
 	frozen.Freeze()
 
 	other := rig.Start(t, store, config)
-	other.Await(other.SendObject(work("k", 1)), "Processed")
+	other.Await(other.SendObject(rig.Work("k", 1)), "Processed")
 	proxy.Mend()
 	frozen.Thaw()
 	frozen.AwaitLog(regexp.MustCompile("Waybill is serving"))
 	requireMigratedOnce(t, store)
-	awaitProcessed(other.API, 1)
+	other.AwaitCounts("Q", domain.Counts{Processed: 1})
 }
 
 func TestAFrozenNodesEndpointMovesOnAndItsReplyIsNotRecorded(t *testing.T) {
@@ -138,9 +139,9 @@ func TestAFrozenNodesEndpointMovesOnAndItsReplyIsNotRecorded(t *testing.T) {
 	store := storetest.Postgres(t)
 	// If it were recorded, this answer would disable the endpoint.
 	endpoint, release := holdingFirst(t, http.StatusGone)
-	config := shortLease + oneQueue("", noop) + notifying(endpoint, "timeout: 5m")
+	config := shortLease + rig.OneQueue("", rig.Noop) + notifying(endpoint, "timeout: 5m")
 	frozen := rig.Serve(t, folderWith(t, config), store)
-	frozen.SendBatch(work("k", 1), work("k", 2))
+	frozen.SendBatch(rig.Work("k", 1), rig.Work("k", 2))
 	endpoint.Await(1)
 	other := rig.Start(t, store, config)
 	require.Contains(t, self(frozen.API).Duties, "endpoint/e")
@@ -150,7 +151,7 @@ func TestAFrozenNodesEndpointMovesOnAndItsReplyIsNotRecorded(t *testing.T) {
 
 	frozen.Thaw()
 	frozen.AwaitLog(regexp.MustCompile("a reply came after another node had taken over"))
-	other.SendObject(work("k", 3))
+	other.SendObject(rig.Work("k", 3))
 	for _, delivery := range awaitDelivered(other.API, 3) {
 		require.Len(t, delivery.Attempts, 1)
 	}
@@ -163,17 +164,17 @@ func TestAFrozenNodesEndpointMovesOnAndItsReplyIsNotRecorded(t *testing.T) {
 func TestANodeThatWasCutOffDoesNotRunAClaimThatWasTakenAway(t *testing.T) {
 	t.Parallel()
 	store, handler := storetest.Postgres(t), rig.NewReceiver(t, nil)
-	proxy, config := storetest.NewProxy(t, store), shortLease+oneQueue("", calling(handler))
+	proxy, config := storetest.NewProxy(t, store), shortLease+rig.OneQueue("", calling(handler))
 	cutOff, other := rig.Start(t, proxy.URL, config), rig.Start(t, store, config)
 	proxy.LoseCommit("bundle.claimed", true)
-	cutOff.Do(http.MethodPost, "messages", work("k", 1)).Refused(http.StatusServiceUnavailable, "outcome_unknown")
-	other.SendObject(work("k", 2))
-	awaitProcessed(other.API, 2)
+	cutOff.Do(http.MethodPost, "messages", rig.Work("k", 1)).Refused(http.StatusServiceUnavailable, "outcome_unknown")
+	other.SendObject(rig.Work("k", 2))
+	other.AwaitCounts("Q", domain.Counts{Processed: 2})
 
 	proxy.Mend()
 	awaitReadiness(cutOff.API, http.StatusOK)
-	cutOff.SendObject(work("k", 3))
-	awaitProcessed(other.API, 3)
+	cutOff.SendObject(rig.Work("k", 3))
+	other.AwaitCounts("Q", domain.Counts{Processed: 3})
 	cutOff.Stop()
 	var seen []string
 	for _, call := range handler.Calls() {
@@ -185,13 +186,13 @@ func TestANodeThatWasCutOffDoesNotRunAClaimThatWasTakenAway(t *testing.T) {
 func TestANodeThatShutsDownHandsOverAtOnce(t *testing.T) {
 	t.Parallel()
 	store, endpoint := storetest.Postgres(t), rig.NewReceiver(t, nil)
-	config := "lease: 1h\n" + oneQueue("", noop) + notifying(endpoint, "")
+	config := "lease: 1h\n" + rig.OneQueue("", rig.Noop) + notifying(endpoint, "")
 	leaving := rig.Start(t, store, config)
-	leaving.SendObject(work("k", 1))
+	leaving.SendObject(rig.Work("k", 1))
 	awaitDelivered(leaving.API, 1)
 	staying := rig.Start(t, store, config)
 	leaving.Stop()
-	staying.SendObject(work("k", 2))
+	staying.SendObject(rig.Work("k", 2))
 	awaitDelivered(staying.API, 2)
 	require.False(t, slices.ContainsFunc(rig.All[queries.Node](staying.API, "nodes"), func(n queries.Node) bool { return !n.Self }))
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/waybill/waybill"
 	"github.com/waybill/waybill/cmd/waybill/rig"
+	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore/storetest"
 )
 
@@ -33,23 +34,23 @@ types: {Work: {queues: [Q, Hourly], handler: {noop: {}}}}
 jobs: {count: {schedule: "0 * * * *", type: Work}}
 `
 	// The clock stands still from here on, so no tick comes by itself.
-	before := rig.Start(t, store, oneQueue("", noop))
+	before := rig.Start(t, store, rig.OneQueue("", rig.Noop))
 	rig.AdvanceClock(t, store, time.Hour)
 	before.Stop()
 	nodes := threeNodes(t, store, config)
-	rig.Until(t, "the job has begun", func() bool { return len(events(nodes[0].API, "job.ticked")) > 0 })
+	rig.Until(t, "the job has begun", func() bool { return len(nodes[0].Events("type=job.ticked")) > 0 })
 	const ticks = 3
 	for tick := 1; tick <= ticks; tick++ {
 		id := nodes[tick%3].SendObject(`{"type": "Work", "queue": "Hourly", "content": 1}`)
 		nodes[0].Await(id, "scheduled")
 		pass(nodes, time.Hour)
 		nodes[0].Await(id, "Processed")
-		awaitProcessed(nodes[0].API, tick)
+		nodes[0].AwaitCounts("Q", domain.Counts{Processed: int64(tick)})
 	}
 	// Every node looks at the clock once a second.
 	outlive(nodes[0].API, time.Second)
-	require.Len(t, events(nodes[0].API, "queue.run_started"), ticks)
-	require.Len(t, events(nodes[0].API, "message.queued"), 2*ticks)
+	require.Len(t, nodes[0].Events("type=queue.run_started"), ticks)
+	require.Len(t, nodes[0].Events("type=message.queued"), 2*ticks)
 }
 
 func TestAMessageFansOutOnce(t *testing.T) {
@@ -65,24 +66,24 @@ addresses: {partner: {http: {url: %q}}, copy: {queue: {name: Copies, type: Copy}
 endpoints: {first: {url: %q}, second: {url: %q, activations: [{types: [Copy]}]}}
 `, partner.URL, first.URL, second.URL))
 	spread(nodes, messages)
-	awaitProcessed(nodes[0].API, messages)
+	nodes[0].AwaitCounts("Q", domain.Counts{Processed: messages})
 	for _, delivery := range awaitDelivered(nodes[0].API, 3*messages) {
 		require.Len(t, delivery.Attempts, 1)
 	}
-	require.Len(t, events(nodes[0].API, "message.queued"), 2*messages)
+	require.Len(t, nodes[0].Events("type=message.queued"), 2*messages)
 	require.Equal(t, []int{messages, 2 * messages, messages}, []int{len(partner.Calls()), len(first.Calls()), len(second.Calls())})
 }
 
 func TestAnEpisodeIsToldOnce(t *testing.T) {
 	t.Parallel()
 	g := newGate()
-	nodes := threeNodes(t, storetest.Postgres(t), shortLease+oneQueue("tasks: 1, bundle_size: 1, stall_after: 1m, timeout: 1h", ""), rig.Handle("Work", g.handle))
+	nodes := threeNodes(t, storetest.Postgres(t), shortLease+rig.OneQueue("tasks: 1, bundle_size: 1, stall_after: 1m, timeout: 1h", ""), rig.Handle("Work", g.handle))
 	spread(nodes, 2)
 	g.await(t, 1)
 	pass(nodes, time.Hour)
 	rig.Until(t, "the queue has stalled", func() bool { return nodes[1].Queue("Q").Stalled })
 	outlive(nodes[2].API, time.Second)
-	require.Len(t, events(nodes[0].API, "queue.stalled"), 1)
+	require.Len(t, nodes[0].Events("type=queue.stalled"), 1)
 }
 
 func TestNodesThatStartTogetherMigrateOnce(t *testing.T) {

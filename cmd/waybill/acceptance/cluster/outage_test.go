@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/waybill/waybill/cmd/waybill/rig"
+	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore/storetest"
 	"github.com/waybill/waybill/handlers/commands"
 	"github.com/waybill/waybill/handlers/queries"
@@ -21,7 +22,7 @@ func requireRefusals(t *testing.T, server *rig.API) {
 	t.Helper()
 	began := time.Now()
 	for range 10 {
-		answer := server.Do(http.MethodPost, "messages", work("refused", 1))
+		answer := server.Do(http.MethodPost, "messages", rig.Work("refused", 1))
 		answer.Refused(http.StatusServiceUnavailable, "store_unavailable")
 		require.NotEmpty(t, answer.Header.Get("Retry-After"))
 	}
@@ -35,7 +36,7 @@ func outlast(t *testing.T, store string, begin, end func()) {
 	t.Helper()
 	g := newGate()
 	endpoint, release := holdingFirst(t, http.StatusOK)
-	config := shortLease + oneQueue("node_tasks: 1, timeout: 1h, retry: {attempts: 1}", "") + notifying(endpoint, "timeout: 5m, retry: {delays: []}")
+	config := shortLease + rig.OneQueue("node_tasks: 1, timeout: 1h, retry: {attempts: 1}", "") + notifying(endpoint, "timeout: 5m, retry: {delays: []}")
 	nodes := []*rig.Node{rig.Start(t, store, config, rig.Handle("Work", g.handle)), rig.Start(t, store, config, rig.Handle("Work", g.handle))}
 	ids := spread(nodes, 4)
 	g.await(t, 2)
@@ -56,9 +57,9 @@ func outlast(t *testing.T, store string, begin, end func()) {
 	}
 	release()
 	awaitDelivered(nodes[0].API, len(ids))
-	awaitProcessed(nodes[1].API, len(ids))
+	nodes[1].AwaitCounts("Q", domain.Counts{Processed: int64(len(ids))})
 	for _, id := range ids {
-		require.Equal(t, []string{"message.queued", "message.processed"}, story(nodes[0].API, id))
+		require.Equal(t, "queued processed", nodes[0].Story(id))
 	}
 	_, calls := g.counts()
 	require.Len(t, ids, calls)
@@ -81,8 +82,8 @@ func TestNodesOutlastADatabaseThatHangs(t *testing.T) {
 func TestANodeShutsDownWhileItsDatabaseHangs(t *testing.T) {
 	t.Parallel()
 	proxy, g := storetest.NewProxy(t, storetest.Postgres(t)), newGate()
-	node := rig.Start(t, proxy.URL, "shutdown_timeout: 100ms\n"+oneQueue("", ""), rig.Handle("Work", g.handle))
-	node.SendObject(work("k", 1))
+	node := rig.Start(t, proxy.URL, "shutdown_timeout: 100ms\n"+rig.OneQueue("", ""), rig.Handle("Work", g.handle))
+	node.SendObject(rig.Work("k", 1))
 	g.await(t, 1)
 	proxy.Hang()
 	began := time.Now()
@@ -92,7 +93,7 @@ func TestANodeShutsDownWhileItsDatabaseHangs(t *testing.T) {
 
 func TestALockOfAnotherProgramMakesQuickRefusals(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
-		node := rig.Start(t, store, shortLease+oneQueue("", noop))
+		node := rig.Start(t, store, shortLease+rig.OneQueue("", rig.Noop))
 		stranger, err := rig.OpenDB(t, store).BeginTx(t.Context(), nil)
 		require.NoError(t, err)
 		_, err = stranger.ExecContext(t.Context(), "UPDATE log_head SET time = time")
@@ -101,8 +102,8 @@ func TestALockOfAnotherProgramMakesQuickRefusals(t *testing.T) {
 
 		require.NoError(t, stranger.Commit())
 		awaitReadiness(node.API, http.StatusOK)
-		node.SendObject(work("k", 1))
-		awaitProcessed(node.API, 1)
+		node.SendObject(rig.Work("k", 1))
+		node.AwaitCounts("Q", domain.Counts{Processed: 1})
 	})
 }
 
@@ -110,14 +111,17 @@ func TestALostCommitAnswerDuplicatesNothing(t *testing.T) {
 	t.Parallel()
 	handler, endpoint := rig.NewReceiver(t, nil), rig.NewReceiver(t, nil)
 	proxy := storetest.NewProxy(t, storetest.Postgres(t))
-	node := rig.Start(t, proxy.URL, oneQueue("", calling(handler))+notifying(endpoint, ""))
+	node := rig.Start(t, proxy.URL, rig.OneQueue("", calling(handler))+notifying(endpoint, ""))
 	sent := 0
 	for _, thenHang := range []bool{false, true} {
-		for _, event := range []string{"message.queued", "message.processed", "delivery.attempted"} {
+		// The charts' read names the messages' events too, and would take the trap to a connection that never commits.
+		// So the views are idle first, and an outcome's commit is known by the end of its bundle.
+		for _, event := range []string{"message.queued", "bundle.finished", "delivery.attempted"} {
+			node.AwaitViews()
 			sent++
 			lost := proxy.LoseCommit(event, thenHang)
 			send := func() *rig.Response {
-				return node.Do(http.MethodPost, "messages", work("k", sent), "Idempotency-Key", strings.Repeat("k", sent))
+				return node.Do(http.MethodPost, "messages", rig.Work("k", sent), "Idempotency-Key", strings.Repeat("k", sent))
 			}
 			answer := send()
 			if rig.Receive(t, lost); thenHang {
@@ -132,10 +136,10 @@ func TestALostCommitAnswerDuplicatesNothing(t *testing.T) {
 			receipt := rig.Read[commands.Receipt](answer.Is(http.StatusAccepted))
 			require.Equal(t, thenHang && event == "message.queued", receipt.Duplicate)
 			awaitDelivered(node.API, sent)
-			require.Equal(t, []string{"message.queued", "message.processed"}, story(node.API, string(receipt.ID)))
+			require.Equal(t, "queued processed", node.Story(string(receipt.ID)))
 		}
 	}
-	node.Await(node.SendObject(work("k", 0)), "Processed")
+	node.Await(node.SendObject(rig.Work("k", 0)), "Processed")
 	for _, delivery := range awaitDelivered(node.API, sent+1) {
 		require.Len(t, delivery.Attempts, 1)
 	}

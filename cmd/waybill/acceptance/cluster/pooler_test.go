@@ -39,7 +39,7 @@ func TestASearchPathThatAPoolerDropsIsRefused(t *testing.T) {
 	t.Parallel()
 	for _, settings := range []string{"", "ignore_startup_parameters = search_path"} {
 		store := storetest.Pooler(t, storetest.Postgres(t), settings) + "&search_path=elsewhere"
-		result := (&rig.API{T: t, Dir: folderWith(t, oneQueue("", noop))}).Run("", "check", "--store", store)
+		result := (&rig.API{T: t, Dir: folderWith(t, rig.OneQueue("", rig.Noop))}).Run("", "check", "--store", store)
 		require.Equal(t, 1, result.Code)
 		require.Contains(t, result.Err, "ALTER ROLE")
 	}

@@ -27,9 +27,9 @@ const expiring = 30
 func withExpiredMessages(t *testing.T, retention string) (nodes []*rig.Node, archive string) {
 	t.Helper()
 	archive = t.TempDir()
-	nodes = threeNodes(t, storetest.Postgres(t), fmt.Sprintf("archive_dir: %q\n", archive)+oneQueue("retention: {"+retention+"}", noop))
+	nodes = threeNodes(t, storetest.Postgres(t), fmt.Sprintf("archive_dir: %q\n", archive)+rig.OneQueue("retention: {"+retention+"}", rig.Noop))
 	spread(nodes, expiring)
-	awaitProcessed(nodes[0].API, expiring)
+	nodes[0].AwaitCounts("Q", domain.Counts{Processed: expiring})
 	pass(nodes, 2*time.Hour)
 	return nodes, archive
 }
@@ -38,7 +38,7 @@ func withExpiredMessages(t *testing.T, retention string) (nodes []*rig.Node, arc
 func requirePurgedOnce(server *rig.API, archive string) {
 	t := server.T
 	t.Helper()
-	purges := events(server, "queue.purged")
+	purges := server.Events("type=queue.purged")
 	require.Len(t, purges, 1)
 	var purge domain.QueuePurged
 	require.NoError(t, json.Unmarshal(purges[0].Data, &purge))
@@ -57,7 +57,7 @@ func TestRetentionIsOneNodesDuty(t *testing.T) {
 	t.Parallel()
 	// The short retention of the trash has each node look once a second.
 	nodes, archive := withExpiredMessages(t, "processed: 1h, trashed: 10s")
-	awaitProcessed(nodes[1].API, 0)
+	nodes[1].AwaitCounts("Q", domain.Counts{Processed: 0})
 	outlive(nodes[1].API, time.Second)
 	nodeLike(nodes[2].API, func(n queries.Node) bool { return slices.Contains(n.Duties, "retention") })
 	requirePurgedOnce(nodes[0].API, archive)
@@ -82,6 +82,6 @@ func TestPurgesAskedOfAllNodesAtOnceTakeEachMessageOnce(t *testing.T) {
 	}
 	// None, if the node on duty came first.
 	require.Contains(t, []int{0, expiring}, purged)
-	awaitProcessed(nodes[0].API, 0)
+	nodes[0].AwaitCounts("Q", domain.Counts{Processed: 0})
 	requirePurgedOnce(nodes[0].API, archive)
 }

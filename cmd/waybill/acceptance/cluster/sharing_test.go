@@ -32,7 +32,7 @@ func workTogether(t *testing.T, store string) []*rig.Node {
 	t.Helper()
 	const keys, steps = 6, 15
 	handler, endpoint := rig.NewReceiver(t, nil), rig.NewReceiver(t, nil)
-	nodes := threeNodes(t, store, oneQueue("node_tasks: 2, bundle_size: 3", calling(handler))+notifying(endpoint, ""))
+	nodes := threeNodes(t, store, rig.OneQueue("node_tasks: 2, bundle_size: 3", calling(handler))+notifying(endpoint, ""))
 	var sending sync.WaitGroup
 	var inOrder []string
 	for step := range steps {
@@ -41,7 +41,7 @@ func workTogether(t *testing.T, store string) []*rig.Node {
 	for key := range keys {
 		sending.Go(func() {
 			for step := range steps {
-				answer, err := nodes[(key+step)%3].Try(http.MethodPost, "messages", work(strconv.Itoa(key), step))
+				answer, err := nodes[(key+step)%3].Try(http.MethodPost, "messages", rig.Work(strconv.Itoa(key), step))
 				if assert.NoError(t, err) {
 					assert.Equal(t, http.StatusAccepted, answer.Status, answer.Body)
 				}
@@ -49,7 +49,7 @@ func workTogether(t *testing.T, store string) []*rig.Node {
 		})
 	}
 	sending.Wait()
-	awaitProcessed(nodes[0].API, keys*steps)
+	nodes[0].AwaitCounts("Q", domain.Counts{Processed: keys * steps})
 	awaitDelivered(nodes[1].API, keys*steps)
 
 	handled, told := map[string][]string{}, map[string][]string{}
@@ -77,14 +77,14 @@ func workTogether(t *testing.T, store string) []*rig.Node {
 
 func TestOneIdempotencyKeySentToAllNodesMakesOneMessage(t *testing.T) {
 	t.Parallel()
-	nodes := threeNodes(t, storetest.Postgres(t), oneQueue("", noop))
+	nodes := threeNodes(t, storetest.Postgres(t), rig.OneQueue("", rig.Noop))
 	const keys = 20
 	for key := range keys {
 		answers := make([]*rig.Response, len(nodes))
 		var sending sync.WaitGroup
 		for i, node := range nodes {
 			sending.Go(func() {
-				answers[i], _ = node.Try(http.MethodPost, "messages", work("k", key), "Idempotency-Key", strconv.Itoa(key))
+				answers[i], _ = node.Try(http.MethodPost, "messages", rig.Work("k", key), "Idempotency-Key", strconv.Itoa(key))
 			})
 		}
 		sending.Wait()
@@ -92,13 +92,13 @@ func TestOneIdempotencyKeySentToAllNodesMakesOneMessage(t *testing.T) {
 			require.Equal(t, rig.Read[commands.Receipt](answers[0]).ID, rig.Read[commands.Receipt](answer.Is(http.StatusAccepted)).ID)
 		}
 	}
-	awaitProcessed(nodes[0].API, keys)
+	nodes[0].AwaitCounts("Q", domain.Counts{Processed: keys})
 }
 
 func TestTasksAreCountedOverAllNodes(t *testing.T) {
 	t.Parallel()
 	g := newGate()
-	nodes := threeNodes(t, storetest.Postgres(t), oneQueue("tasks: 4, node_tasks: 2, bundle_size: 1", ""), rig.Handle("Work", g.handle))
+	nodes := threeNodes(t, storetest.Postgres(t), rig.OneQueue("tasks: 4, node_tasks: 2, bundle_size: 1", ""), rig.Handle("Work", g.handle))
 	// Each node looks for work in each commit that accepts a message.
 	spread(nodes, 12)
 	g.await(t, 4)
@@ -115,7 +115,7 @@ func TestTasksAreCountedOverAllNodes(t *testing.T) {
 	spread(nodes, 3)
 	require.Equal(t, []int{2, 2, 2}, busy())
 	g.open()
-	awaitProcessed(nodes[0].API, 15)
+	nodes[0].AwaitCounts("Q", domain.Counts{Processed: 15})
 	most, all := g.counts()
 	require.Equal(t, []int{6, 15}, []int{most, all})
 }
@@ -123,32 +123,32 @@ func TestTasksAreCountedOverAllNodes(t *testing.T) {
 func TestAPauseOnOneNodeStopsAll(t *testing.T) {
 	t.Parallel()
 	g := newGate()
-	nodes := threeNodes(t, storetest.Postgres(t), oneQueue("node_tasks: 1", ""), rig.Handle("Work", g.handle))
+	nodes := threeNodes(t, storetest.Postgres(t), rig.OneQueue("node_tasks: 1", ""), rig.Handle("Work", g.handle))
 	for i, node := range nodes {
 		key := strconv.Itoa(i)
-		node.SendBatch(work(key, 1), work(key, 2), work(key, 3))
+		node.SendBatch(rig.Work(key, 1), rig.Work(key, 2), rig.Work(key, 3))
 	}
 	g.await(t, 3)
 	nodes[0].Post("queues/Q/pause", "")
 	g.open()
-	rig.Until(t, "no bundle runs", func() bool { return len(events(nodes[1].API, "bundle.finished")) == 3 })
+	rig.Until(t, "no bundle runs", func() bool { return len(nodes[1].Events("type=bundle.finished")) == 3 })
 	for _, id := range spread(nodes, 3) {
 		require.EqualValues(t, "paused", nodes[2].Message(id).Waiting.Reason)
 	}
 	require.Equal(t, domain.Counts{Queued: 9, Processed: 3}, *nodes[2].Queue("Q").Counts)
 
 	nodes[1].Post("queues/Q/resume", "")
-	awaitProcessed(nodes[0].API, 12)
+	nodes[0].AwaitCounts("Q", domain.Counts{Processed: 12})
 }
 
 func TestARateIsKeptOverAllNodes(t *testing.T) {
 	t.Parallel()
 	const messages, interval = 18, 100 * time.Millisecond
 	endpoint := rig.NewReceiver(t, nil)
-	nodes := threeNodes(t, storetest.Postgres(t), oneQueue("rate: 10/s", noop)+notifying(endpoint, "rate: 5/s"))
+	nodes := threeNodes(t, storetest.Postgres(t), rig.OneQueue("rate: 10/s", rig.Noop)+notifying(endpoint, "rate: 5/s"))
 	began := time.Now()
 	spread(nodes, messages)
-	awaitProcessed(nodes[0].API, messages)
+	nodes[0].AwaitCounts("Q", domain.Counts{Processed: messages})
 	bundles := rig.All[queries.Bundle](nodes[0].API, "bundles?order=asc")
 	require.Len(t, bundles, messages)
 	for i := 1; i < messages; i++ {
@@ -161,22 +161,22 @@ func TestARateIsKeptOverAllNodes(t *testing.T) {
 func TestAStuckKeyOnOneNodeHoldsUpNothingElse(t *testing.T) {
 	t.Parallel()
 	g := newGate()
-	nodes := threeNodes(t, storetest.Postgres(t), oneQueue("node_tasks: 1", ""), rig.Handle("Work", func(ctx context.Context, m *waybill.Message) error {
+	nodes := threeNodes(t, storetest.Postgres(t), rig.OneQueue("node_tasks: 1", ""), rig.Handle("Work", func(ctx context.Context, m *waybill.Message) error {
 		if m.Key == "stuck" {
 			return g.handle(ctx, m)
 		}
 		return nil
 	}))
 	// They share a bundle, on a node that has no other task.
-	ids := nodes[0].SendBatch(work("stuck", 1), work("a", 1), work("b", 1))
+	ids := nodes[0].SendBatch(rig.Work("stuck", 1), rig.Work("a", 1), rig.Work("b", 1))
 	g.await(t, 1)
-	behind := nodes[1].SendObject(work("stuck", 2))
+	behind := nodes[1].SendObject(rig.Work("stuck", 2))
 	nodes[2].Await(ids[1], "Processed")
 	nodes[2].Await(ids[2], "Processed")
 	require.EqualValues(t, ids[0], *nodes[2].Await(behind, "blocked").Waiting.BlockedBy)
 	nodes[1].Do(http.MethodPost, "messages/"+ids[0]+"/cancel", "").Is(http.StatusConflict)
 	g.open()
-	awaitProcessed(nodes[0].API, 4)
+	nodes[0].AwaitCounts("Q", domain.Counts{Processed: 4})
 }
 
 func TestANewTypeWaitsForANodeThatHasItsHandler(t *testing.T) {
@@ -187,7 +187,7 @@ func TestANewTypeWaitsForANodeThatHasItsHandler(t *testing.T) {
 	old, first := rig.Start(t, store, fmt.Sprintf(before, "")), rig.Start(t, store, after)
 	old.Post("queues/Q/pause", "")
 	fresh := first.SendObject(`{"type": "Fresh", "key": "k", "content": 1}`)
-	behind, other := old.SendObject(work("k", 2)), old.SendObject(work("other", 1))
+	behind, other := old.SendObject(rig.Work("k", 2)), old.SendObject(rig.Work("other", 1))
 	old.Do(http.MethodPost, "messages", `{"type": "Fresh", "content": 1}`).Is(http.StatusUnprocessableEntity)
 	first.Stop()
 
@@ -198,7 +198,7 @@ func TestANewTypeWaitsForANodeThatHasItsHandler(t *testing.T) {
 	require.Equal(t, []string{"Work"}, nodeLike(old.API, func(queries.Node) bool { return true }).Types, "a node that has left is not listed")
 
 	second := rig.Start(t, store, after)
-	awaitProcessed(old.API, 3)
+	old.AwaitCounts("Q", domain.Counts{Processed: 3})
 	ran := rig.All[queries.Bundle](old.API, "bundles?message="+fresh)
 	require.Len(t, ran, 1)
 	require.Equal(t, self(second.API).Name, ran[0].Node)
@@ -207,10 +207,10 @@ func TestANewTypeWaitsForANodeThatHasItsHandler(t *testing.T) {
 func TestASenderWhoWaitsGetsTheOutcomeFromAnotherNode(t *testing.T) {
 	t.Parallel()
 	store, g := storetest.Postgres(t), newGate()
-	config := oneQueue("node_tasks: 1, bundle_size: 1", "")
+	config := rig.OneQueue("node_tasks: 1, bundle_size: 1", "")
 	busy := rig.Start(t, store, config, rig.Handle("Work", g.handle))
-	busy.SendObject(work("stuck", 1))
+	busy.SendObject(rig.Work("stuck", 1))
 	g.await(t, 1)
 	rig.Start(t, store, config, rig.Handle("Work", func(context.Context, *waybill.Message) error { return nil }))
-	require.Equal(t, domain.Processed, rig.Read[queries.Message](busy.Post("messages?wait=50s", work("k", 1))).State)
+	require.Equal(t, domain.Processed, rig.Read[queries.Message](busy.Post("messages?wait=50s", rig.Work("k", 1))).State)
 }

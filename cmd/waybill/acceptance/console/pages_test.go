@@ -65,7 +65,7 @@ func TestTheListKeepsItsFiltersOverItsPagesAndInItsExport(t *testing.T) {
 			link = append(audit.all("a", "rel", "next"), audit)[0].attribute("href")
 		}
 		var want []string
-		for _, event := range slices.Backward(rig.All[queries.Event](api, "events?type=message.failed")) {
+		for _, event := range slices.Backward(api.Events("type=message.failed")) {
 			want = append(want, fmt.Sprint(event.Position))
 		}
 		require.Equal(t, want, positions)
@@ -207,9 +207,7 @@ func TestTheChartsCountEachOutcomeInItsTime(t *testing.T) {
 		}))
 		expect := func(period, throughput, failures string) {
 			t.Helper()
-			rig.Until(t, "the charts have caught up", func() bool {
-				return !slices.ContainsFunc(rig.All[queries.Projection](node.API, "projections"), func(view queries.Projection) bool { return view.Lag > 0 })
-			})
+			node.AwaitViews()
 			legends := open(node.API, "/?period="+period).all("p", "class", "legend")
 			require.Equal(t, []string{throughput, failures}, []string{legends[0].text(), legends[1].text()}, period)
 		}

@@ -245,7 +245,7 @@ func manageAnEndpoint(b *browser, api *rig.API, receiver *rig.Receiver) {
 	evaluate[string](b, `document.querySelector('#replay input').value = '2020-01-01T00:00:00'`)
 	b.click("#replay button")
 	b.confirm("Replay?")
-	canceled := len(rig.All[queries.Event](api, "events?type=message.canceled"))
+	canceled := len(api.Events("type=message.canceled"))
 	b.sees("#toast", fmt.Sprintf("Deliveries replayed: %d.", canceled))
 	receiver.Await(2 + canceled)
 	b.until(`document.querySelectorAll('#latest tbody tr').length === 10`)

@@ -49,7 +49,7 @@ func (p *plant) drain() *history {
 func (p *plant) readStore(server *rig.API) *history {
 	h := &history{abandoned: map[int64]bool{}, undelivered: map[string]bool{}}
 	outcomes, abandonments := map[string][]outcome{}, map[string]int{}
-	for _, e := range rig.All[queries.Event](server, "events?type=message.processed,message.failed,message.abandoned,bundle.abandoned") {
+	for _, e := range server.Events("type=message.processed,message.failed,message.abandoned,bundle.abandoned") {
 		_, id, _ := strings.Cut(e.Stream, "/")
 		var attempt domain.Attempt
 		require.NoError(p.t, json.Unmarshal(e.Data, &attempt))

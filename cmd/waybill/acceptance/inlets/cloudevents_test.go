@@ -55,7 +55,7 @@ func TestTheConformanceScenariosOfTheHTTPBinding(t *testing.T) {
 			m := node.Message(id)
 			assert.Equal(t, []string{attribute("type"), attribute("source") + " " + attribute("id"), filled(attribute("datacontenttype"))},
 				[]string{m.Type, m.IdempotencyKey, m.ContentType})
-			assert.JSONEq(t, quoted[3], bodyOf(node.API, id, "content"))
+			assert.JSONEq(t, quoted[3], node.Body(id, "content"))
 			count++
 		}
 	}
@@ -102,12 +102,12 @@ func TestTheConformanceEventsInEveryMode(t *testing.T) {
 		var e conformanceEvent
 		require.NoError(t, yaml.Unmarshal([]byte(document+"\n"), &e))
 		headers, _ := e.forms(t, fmt.Sprint("-binary-", i))
-		require.Equal(t, e.Data, bodyOf(node.API, accepted(node.Do(http.MethodPost, "cloudevents", e.Data, headers...)), "content"))
+		require.Equal(t, e.Data, node.Body(accepted(node.Do(http.MethodPost, "cloudevents", e.Data, headers...)), "content"))
 		_, single := e.forms(t, fmt.Sprint("-structured-", i))
 		_, item := e.forms(t, fmt.Sprint("-batch-", i))
 		batch := rig.Read[commands.Batch](node.Do(http.MethodPost, "cloudevents", "["+item+"]", "Content-Type", batched).Is(http.StatusAccepted))
 		for _, id := range []string{accepted(node.Do(http.MethodPost, "cloudevents", single, "Content-Type", structured)), string(batch.Items[0].ID)} {
-			require.Equal(t, strings.TrimSpace(e.Data), strings.TrimSpace(bodyOf(node.API, id, "content")))
+			require.Equal(t, strings.TrimSpace(e.Data), strings.TrimSpace(node.Body(id, "content")))
 		}
 	}
 	require.Len(t, messages(node.API), 24)
@@ -131,8 +131,8 @@ func TestCloudEventsAreRoutedAndDeduplicated(t *testing.T) {
 		items := rig.Read[commands.Batch](send(batched, "["+repeat+","+binary+","+event("3", "")+"]").Is(http.StatusAccepted)).Items
 		require.Equal(t, first, string(items[0].ID))
 		require.True(t, items[0].Duplicate)
-		require.Equal(t, "\x00\xFF", bodyOf(node.API, string(items[1].ID), "content"))
-		require.Empty(t, bodyOf(node.API, string(items[2].ID), "content"))
+		require.Equal(t, "\x00\xFF", node.Body(string(items[1].ID), "content"))
+		require.Empty(t, node.Body(string(items[2].ID), "content"))
 
 		send(batched, "[]").Is(http.StatusAccepted)
 		send(structured, event("2", `, "data": 5`)).Is(http.StatusConflict)

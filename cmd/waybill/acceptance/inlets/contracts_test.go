@@ -45,9 +45,9 @@ func TestTheHandlerSeesOneShapeOfEveryVersion(t *testing.T) {
 	} {
 		id := accepted(raw(node.API, "type=Order&version="+c.given, c.body))
 		assert.Equal(t, c.version, node.Await(id, "Processed").Version)
-		assert.JSONEq(t, `{"order":"A","qty":5}`, bodyOf(node.API, id, "result"))
-		assert.Equal(t, bodyOf(node.API, id, "result"), bodyOf(node.API, id, "transformed"))
-		assert.Equal(t, c.body, bodyOf(node.API, id, "content"))
+		assert.JSONEq(t, `{"order":"A","qty":5}`, node.Body(id, "result"))
+		assert.Equal(t, node.Body(id, "result"), node.Body(id, "transformed"))
+		assert.Equal(t, c.body, node.Body(id, "content"))
 	}
 	raw(node.API, "type=Order&version=3", "{}").Refused(422, "unknown_version", "3")
 	require.Equal(t, []domain.Violation{{Path: "/n", Reason: "expected integer, but got string"}, {Path: "/order", Reason: "it is required, and missing"}},
@@ -100,10 +100,10 @@ types:
 		outcome := rig.Read[api.Outcome](raw(node.API, "type=Order&wait=1m", sent).Is(http.StatusOK))
 		id := string(outcome.ID)
 		require.Equal(t, "a1", outcome.Key)
-		require.JSONEq(t, ours, bodyOf(node.API, id, "result"))
+		require.JSONEq(t, ours, node.Body(id, "result"))
 		require.JSONEq(t, theirs, string(outcome.Result))
 		require.JSONEq(t, theirs, partner.Await(1)[0].Body)
-		require.Equal(t, sent, bodyOf(node.API, id, "original"))
+		require.Equal(t, sent, node.Body(id, "original"))
 		require.Contains(t, node.Steps(id)[0].Infolog, "/lines/0/item was truncated: it is cut from 5 to 3 characters")
 	})
 }
@@ -193,8 +193,8 @@ func TestACorrectionIsCheckedLikeANewMessage(t *testing.T) {
 
 		edited := rig.Read[queries.Message](edit("", `<o><order>bad &amp; 1</order><n>2</n></o>`).Is(http.StatusOK))
 		require.Equal(t, []any{domain.Failed, 2, "application/xml"}, []any{edited.State, edited.Revision, edited.ContentType})
-		require.JSONEq(t, `{"order": "bad & 1", "qty": 2}`, bodyOf(node.API, id, "transformed"))
-		require.Equal(t, sent, bodyOf(node.API, id, "original")) //nolint:testifylint // the bytes matter
+		require.JSONEq(t, `{"order": "bad & 1", "qty": 2}`, node.Body(id, "transformed"))
+		require.Equal(t, sent, node.Body(id, "original")) //nolint:testifylint // the bytes matter
 
 		successor := rig.Read[queries.Message](edit("?resend=true", `{"order": "good", "n": 3}`).Is(http.StatusOK))
 		require.JSONEq(t, `{"order": "good", "qty": 3}`, string(node.Await(string(successor.ID), "Processed").Result))

@@ -4,7 +4,6 @@ package inlets_test
 import (
 	"context"
 	"errors"
-	"flag"
 	"net/http"
 	"strings"
 	"testing"
@@ -15,13 +14,7 @@ import (
 	"github.com/waybill/waybill/handlers/queries"
 )
 
-func TestMain(m *testing.M) {
-	// These tests mostly wait, so more of them can run at once than there are cores. The command line wins.
-	if err := flag.Set("test.parallel", "6"); err != nil {
-		panic(err)
-	}
-	rig.Main(m)
-}
+func TestMain(m *testing.M) { rig.MainMostlyWaiting(m) }
 
 // echo answers with the content that it got, and fails for good on content that has the word bad.
 func echo(_ context.Context, m *waybill.Message) error {
@@ -45,11 +38,6 @@ func raw(server *rig.API, query, body string, headers ...string) *rig.Response {
 func post(server *rig.API, object string, headers ...string) *rig.Response {
 	server.T.Helper()
 	return server.Do(http.MethodPost, "messages", object, headers...)
-}
-
-func bodyOf(server *rig.API, id, name string) string {
-	server.T.Helper()
-	return server.Do(http.MethodGet, "messages/"+id+"/content?body="+name, "").Is(http.StatusOK).Body
 }
 
 func messages(server *rig.API) []queries.Message {

@@ -117,7 +117,7 @@ func TestWhatWatermillCommitsIsTakenInItsOrder(t *testing.T) {
 		id := string(messages(node.API)[0].ID)
 		m := node.Await(id, "Processed")
 		require.Equal(t, []string{"USMF", "shop", "outbox:shop", `{"order":  1}`},
-			[]string{m.Source.Company, m.Publisher, string(node.Steps(id)[0].Actor), bodyOf(node.API, id, "content")})
+			[]string{m.Source.Company, m.Publisher, string(node.Steps(id)[0].Actor), node.Body(id, "content")})
 		var rows int
 		require.NoError(t, app.db.QueryRowContext(t.Context(), "SELECT count(*) FROM watermill_shop").Scan(&rows))
 		require.Equal(t, 5, rows)
@@ -168,7 +168,7 @@ func TestLargeBinaryPayloadsAreTaken(t *testing.T) {
 	awaitOutbox(node.API, taken(6))
 	all := messages(node.API)
 	require.Len(t, all, 6)
-	require.Equal(t, document, bodyOf(node.API, string(all[5].ID), "content"))
+	require.Equal(t, document, node.Body(string(all[5].ID), "content"))
 }
 
 func TestARowThatIsRefusedIsSetAsideVisibly(t *testing.T) {
@@ -200,7 +200,7 @@ func TestARowThatIsRefusedIsSetAsideVisibly(t *testing.T) {
 		}
 		require.Equal(t, want, got)
 		require.Equal(t, upTo(2), keys(node.API))
-		require.Len(t, rig.All[queries.Event](node.API, "events?type=outbox.refused"), len(want))
+		require.Len(t, node.Events("type=outbox.refused"), len(want))
 		require.Contains(t, node.MustRun("outboxes", "show", "shop"), "/qty: expected integer")
 		require.Regexp(t, `shop +watermill_shop +3 +8`, node.MustRun("outboxes", "list"))
 		require.Contains(t, node.Log.String(), "a row of an outbox was set aside")

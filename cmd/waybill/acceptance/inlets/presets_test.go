@@ -16,7 +16,7 @@ import (
 
 func servePreset(t *testing.T, name string) *rig.API {
 	t.Helper()
-	offline := &rig.API{T: t, Dir: t.TempDir()}
+	offline := rig.Offline(t)
 	offline.MustRun("init", "--preset", name)
 	require.NotContains(t, fmt.Sprint(offline.Run("", "check")), "warning")
 	require.Contains(t, offline.Run("", "init", "--preset", name).Err, "exists already")
@@ -44,7 +44,7 @@ func TestTheDynamicsPresetIsLenient(t *testing.T) {
 	} {
 		id := string(rig.Read[commands.Receipt](send(c[0], c[1]).Is(http.StatusOK)).ID)
 		assert.Equal(t, "USMF|P1", server.Await(id, "Processed").Key)
-		assert.Equal(t, c[1], bodyOf(server, id, "transformed"))
+		assert.Equal(t, c[1], server.Body(id, "transformed"))
 	}
 	send("Start", `{"StartedQuantity": "ten"}`).Refused(422, "invalid_content", "/ProductionOrderNumber", "/StartedQuantity")
 	send("PickingList", `{"ProductionOrderNumber": "P1", "PickingListLines": [{}]}`).Refused(422, "invalid_content", "/PickingListLines/0/ItemNumber")

@@ -27,7 +27,7 @@ func TestARawBodyKeepsItsBytesAllTheWay(t *testing.T) {
 		} {
 			id := accepted(raw(node.API, "type=any", c.body, "Content-Type", c.given))
 			assert.Equal(t, c.want, node.Await(id, "Processed").ContentType)
-			assert.Equal(t, c.body, bodyOf(node.API, id, "original"))
+			assert.Equal(t, c.body, node.Body(id, "original"))
 			call := handler.Await(i + 1)[i]
 			assert.Equal(t, [2]string{c.body, c.want}, [2]string{call.Body, call.Header.Get("Content-Type")})
 		}

@@ -40,7 +40,7 @@ func TestSendBacksOffWhileTheQueueIsFull(t *testing.T) {
 	node := rig.Start(t, storetest.SQLite(t), orders("capacity: 4"))
 	node.Post("queues/Q/pause", "")
 	send := []string{"send", rig.WriteFile(t, node.Dir, "day.jsonl", orderLines(8, 0)), "--type=Order", "--idempotency-prefix=day", "--url", node.URL}
-	gaveUp := node.Run("", append(send, "--max-wait=0s")...)
+	gaveUp := node.Run("", append(send, "--retry-for=0s")...)
 	require.Equal(t, 1, gaveUp.Code)
 	require.Contains(t, gaveUp.Err, "(queue_full)\nAccepted: lines 1 to 4 (4 messages)")
 

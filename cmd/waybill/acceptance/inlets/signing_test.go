@@ -105,11 +105,11 @@ types:
 		} {
 			id := accepted(answer)
 			assert.Equal(t, c.signer, node.Message(id).SignedBy)
-			assert.Equal(t, signature, bodyOf(node.API, id, "signature"))
+			assert.Equal(t, signature, node.Body(id, "signature"))
 		}
 		node.MustRun("signature", "verify", c.signer+".pem", signature, "invoice.json")
 	}
-	require.Contains(t, node.MustRun("signature", "receipt", "cert.pem", bodyOf(node.API, string(messages(node.API)[0].ID), "receipt")), "valid")
+	require.Contains(t, node.MustRun("signature", "receipt", "cert.pem", node.Body(string(messages(node.API)[0].ID), "receipt")), "valid")
 
 	for signature, words := range map[string]string{
 		detached(edwards, "EdDSA", invoice+" "):    "no known signer",
@@ -142,7 +142,7 @@ types: {Invoice: {queues: [Q], nonrepudiation: true, handler: {http: {url: "`+ha
 
 func shopKey(t *testing.T) *rig.API {
 	t.Helper()
-	offline := &rig.API{T: t, Dir: t.TempDir()}
+	offline := rig.Offline(t)
 	offline.MustRun("signature", "keygen", "shop")
 	return offline
 }
@@ -213,7 +213,7 @@ func TestAnEditIsTheOperatorsAndNotTheSigners(t *testing.T) {
 		node.Post("messages/"+id+"/queue", "")
 		m, call := node.Await(id, "Processed"), handler.Await(2)[1]
 		require.Equal(t, []string{"", "local", "", "local"}, []string{m.SignedBy, string(m.EditedBy), call.Header.Get("Ce-Signer"), call.Header.Get("Ce-Editor")})
-		require.Equal(t, []string{"bad", signature, receipt}, []string{bodyOf(node.API, id, "original"), bodyOf(node.API, id, "signature"), bodyOf(node.API, id, "receipt")})
+		require.Equal(t, []string{"bad", signature, receipt}, []string{node.Body(id, "original"), node.Body(id, "signature"), node.Body(id, "receipt")})
 
 		failed := raw(node.API, "type=Invoice&wait=1m", "bad", "Waybill-Signature", signature).Refused(422, "processing_failed").Message
 		successor := string(rig.Read[commands.Receipt](node.Do(http.MethodPut, "messages/"+string(failed.ID)+"/content?resend=true", "good").Is(http.StatusOK)).ID)

@@ -3,6 +3,7 @@ package manual_test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -60,9 +61,7 @@ func shell(t *testing.T, dir, script string, env ...string) string {
 
 func TestGettingStartedWorksAsWritten(t *testing.T) {
 	t.Parallel()
-	if _, err := exec.LookPath("curl"); err != nil {
-		t.Skip("the page needs curl")
-	}
+	need(t, "curl")
 	port, err := storetest.FreePort()
 	require.NoError(t, err)
 	page, address := pages(t)["docs/getting-started.md"], "127.0.0.1:"+strconv.Itoa(port)
@@ -75,11 +74,13 @@ func TestGettingStartedWorksAsWritten(t *testing.T) {
 func TestAnotherModuleCanEmbedWaybillAsWritten(t *testing.T) {
 	t.Parallel()
 	page, dir := pages(t)["docs/embedding.md"], t.TempDir()
-	require.NoError(t, os.Symlink(rig.Root(), filepath.Join(dir, "waybill")))
-	rig.WriteFile(t, dir, "shop/main.go", blocks(page, "go")[0])
-	// The module's own sums and versions stand in for go mod tidy, which would ask the network.
-	script := "go mod init example.com/shop\n" + strings.Replace(blocks(page, "sh")[0], "go mod tidy", "cp ../waybill/go.sum .", 1) + "go run -mod=mod ."
-	require.Equal(t, "Processed\n", shell(t, filepath.Join(dir, "shop"), script, "GOPROXY=off"))
+	rig.WriteFile(t, dir, "main.go", blocks(page, "go")[0])
+	// The module's own sums and versions stand in for go mod tidy, which would ask the network. With all of
+	// them listed, Go needs nothing that a build of the module has not fetched.
+	const tidy = `cp "$CLONE/go.sum" .; sed -n '/^require (/,/^)/p' "$CLONE/go.mod" >>go.mod`
+	// Under its real path the module is in the build cache already.
+	script := strings.NewReplacer("go mod tidy", tidy, "../waybill", `"$CLONE"`).Replace(blocks(page, "sh")[0])
+	require.Equal(t, "Processed\n", shell(t, dir, script, "GOPROXY=off", "CLONE="+rig.Root()))
 }
 
 func TestEveryConfigThatIsShownCanBeRead(t *testing.T) {
@@ -115,12 +116,28 @@ func TestEveryConfigThatIsShownCanBeRead(t *testing.T) {
 
 func TestEveryLinkLeadsSomewhere(t *testing.T) {
 	for name, page := range pages(t) {
-		for _, match := range regexp.MustCompile(`\]\(([^)#:]+)[)#]`).FindAllStringSubmatch(page, -1) {
-			assert.FileExists(t, filepath.Join(rig.Root(), filepath.Dir(name), match[1]), name)
+		for _, match := range regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]+))?\)`).FindAllStringSubmatch(page, -1) {
+			// An archive has the README and docs, and nothing else to link to.
+			target := filepath.Join(filepath.Dir(name), cmp.Or(match[1], filepath.Base(name)))
+			assert.Regexp(t, `^(docs/|README)`, target, name)
+			text, err := os.ReadFile(filepath.Join(rig.Root(), target))
+			if assert.NoError(t, err, name) && match[2] != "" {
+				heading := regexp.MustCompile(`(?im)^#+ ` + strings.ReplaceAll(regexp.QuoteMeta(match[2]), "-", `\W+`) + `$`)
+				assert.True(t, heading.Match(text), "%s: %s has no heading %s", name, target, match[2])
+			}
 		}
 		for _, match := range regexp.MustCompile("`((?:domain|schemas|eventstore|projections|notify|handlers|cmd)/[\\w/.]+)`").FindAllStringSubmatch(page, -1) {
 			_, err := os.Stat(filepath.Join(rig.Root(), match[1]))
 			assert.NoError(t, err, name)
+		}
+	}
+}
+
+func need(t *testing.T, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skipf("it needs %s", program)
 		}
 	}
 }

@@ -54,8 +54,9 @@ type call struct {
 // step says so, and each step ends when both are at rest, so the model can be exact.
 type run struct {
 	model
-	t             check
-	node          *rig.Node
+	t check
+	// node has the handler. On PostgreSQL there is also a peer without one, whose commits change what node has in its cache.
+	node, peer    *rig.Node
 	store, config string
 	configTasks   int
 
@@ -81,8 +82,17 @@ queues:
 types:
   Work: {queues: [Q]}
 `, tasks, bundleSize, ordering, onFailure, attemptsInAll)
-	r.start()
+	if r.start(); rig.IsPostgres(store) {
+		r.peer = rig.Start(t, store, r.config)
+	}
 	return r
+}
+
+func (r *run) anyNode() *rig.Node {
+	if r.peer != nil && rapid.Bool().Draw(r.t.rapid, "through the peer") {
+		return r.peer
+	}
+	return r.node
 }
 
 func (r *run) start() {
@@ -134,7 +144,7 @@ func (r *run) send(t *rapid.T) {
 		m := &message{key: key, content: fmt.Sprintf(`{"n": %d}`, len(r.messages)), state: domain.Queued, revision: 1}
 		r.messages, objects[i] = append(r.messages, m), fmt.Sprintf(`{"type": "Work", "key": %q, "content": %s}`, key, m.content)
 	}
-	for i, id := range r.node.SendBatch(objects...) {
+	for i, id := range r.anyNode().SendBatch(objects...) {
 		r.messages[len(r.messages)-len(keys)+i].id = id
 	}
 }
@@ -179,7 +189,7 @@ func (r *run) act(t *rapid.T, action domain.Action) {
 	}
 	switch {
 	case !wanted:
-		r.node.Do(method, path, body).Is(http.StatusConflict)
+		r.anyNode().Do(method, path, body).Is(http.StatusConflict)
 		return
 	case action == domain.ProcessAction:
 		answers, node := make(chan *rig.Response, 1), r.node
@@ -189,7 +199,7 @@ func (r *run) act(t *rapid.T, action domain.Action) {
 			answers <- answer
 		}()
 	default:
-		r.node.Do(method, path, body).Is(http.StatusOK)
+		r.anyNode().Do(method, path, body).Is(http.StatusOK)
 	}
 	if r.apply(action, m); body != "" {
 		m.content = body
@@ -199,7 +209,7 @@ func (r *run) act(t *rapid.T, action domain.Action) {
 func (r *run) pause() {
 	r.paused = !r.paused
 	r.t.Logf("paused: %t", r.paused)
-	r.node.Post(map[bool]string{true: "queues/Q/pause", false: "queues/Q/resume"}[r.paused], "")
+	r.anyNode().Post(map[bool]string{true: "queues/Q/pause", false: "queues/Q/resume"}[r.paused], "")
 }
 
 func (r *run) setTasks(t *rapid.T) {
@@ -209,7 +219,7 @@ func (r *run) setTasks(t *rapid.T) {
 	} else {
 		body = fmt.Sprintf(`{"tasks": %d}`, r.tasks)
 	}
-	r.node.Do(http.MethodPatch, "queues/Q", body).Is(http.StatusOK)
+	r.anyNode().Do(http.MethodPatch, "queues/Q", body).Is(http.StatusOK)
 }
 
 // restart cuts the running attempts off, which uses none of their number.
@@ -226,7 +236,7 @@ func (r *run) restart() {
 // workOff mends what has failed, after which nothing may be left.
 func (r *run) workOff() {
 	for _, m := range r.those(func(m *message) bool { return m.state == domain.Failed }) {
-		r.node.Post("messages/"+m.id+"/queue", "")
+		r.anyNode().Post("messages/"+m.id+"/queue", "")
 		r.apply(domain.QueueAction, m)
 		r.settle()
 	}

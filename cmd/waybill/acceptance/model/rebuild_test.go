@@ -30,12 +30,14 @@ func (r *run) rebuildAndCompare() {
 		if purged == 4 || m.state != domain.Processed && m.state != domain.Canceled || !rapid.Bool().Draw(r.t.rapid, "purge") {
 			return true
 		}
-		r.node.Post("messages/"+m.id+"/purge", "")
+		r.anyNode().Post("messages/"+m.id+"/purge", "")
 		purged++
 		return false
 	})
 	shown := r.shown()
-	r.node.Stop()
+	if r.node.Stop(); r.peer != nil {
+		r.peer.Stop()
+	}
 	before, err := store.Verify(ctx, whole.Head)
 	require.NoError(r.t, err)
 

@@ -19,7 +19,7 @@ import (
 
 func TestTheDemoRunsADayAndLeavesNothingBehind(t *testing.T) {
 	t.Parallel()
-	user := offline(t)
+	user := rig.Offline(t)
 	out := user.MustRun("demo", "--once", "--listen", "127.0.0.1:0")
 	for _, line := range []string{"196 Processed", "0 messages came out of order", "1 Failed", "3 Queued", "197 signed CloudEvents", "Next:"} {
 		assert.Contains(t, out, line)
@@ -43,7 +43,7 @@ func TestTheDemosAdviceMendsItsOrder(t *testing.T) {
 
 func TestANewUsersFirstSteps(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
-		user := offline(t)
+		user := rig.Offline(t)
 		require.Contains(t, user.Run("", "check").Err, "waybill init")
 		user.MustRun("init")
 		require.Equal(t, 1, user.Run("", "init").Code, "a config is not overwritten")
@@ -52,7 +52,7 @@ func TestANewUsersFirstSteps(t *testing.T) {
 
 		server := rig.Serve(t, user.Dir, store)
 		sent := server.Run(`{"order": "A-1"}`, "send", "-", "--type", "OrderPlaced", "--wait", "1m")
-		id := idsOf(server.API, "")[0]
+		id := server.IDs("")[0]
 		require.Equal(t, rig.Result{Out: "Accepted 1 message: " + id + " is Processed.\n"}, sent)
 		require.Regexp(t, id+` +Orders +OrderPlaced +A-1 +Processed`, server.MustRun("messages", "list", "--state", "processed"))
 		require.Regexp(t, `State +Processed`, server.MustRun("messages", "show", id))
@@ -91,6 +91,12 @@ func TestExitCodes(t *testing.T) {
 		{[]string{"messages", "show"}, 2, "ID is missing"},
 		{[]string{"messages", "show", ""}, 2, "ID is empty"},
 		{[]string{"messages", "show", "a", "b"}, 2, `"b"`},
+		{[]string{"help", "messages", "lst"}, 2, `"list"`},
+		{[]string{"completion", "csh"}, 2, "zsh"},
+		{[]string{"serve", "--token", "secret"}, 2, "--token"},
+		{[]string{"--json", "queues", "list"}, 0, ""},
+		{[]string{"queues", "run", "Q", "--wait", "soon"}, 2, "--wait"},
+		{[]string{"events", "show", "999"}, 1, "no event at position 999"},
 		{[]string{"init", "--preset", "nope"}, 2, "starter"},
 		{[]string{"serve", "--log-level", "loud"}, 2, "loud"},
 		{[]string{"send", "-", "--wait", "soon"}, 2, "--wait"},
@@ -108,7 +114,7 @@ func TestExitCodes(t *testing.T) {
 
 func TestAFaultInTheConfigIsNamedWithItsLine(t *testing.T) {
 	t.Parallel()
-	user := offline(t)
+	user := rig.Offline(t)
 	for config, want := range map[string]string{
 		"queues:\n  Q:\n    bundel_size: 2\n":                                        `waybill.yaml:3: .*"bundle_size"`,
 		"queues:\n  Q:\n    tasks: 1025\n":                                           `waybill.yaml:3: .*1024`,
@@ -125,7 +131,7 @@ func TestAFaultInTheConfigIsNamedWithItsLine(t *testing.T) {
 		assert.Equal(t, 1, result.Code, config)
 		assert.Regexp(t, want, result.Err)
 	}
-	rig.WriteFile(t, user.Dir, "waybill.yaml", oneQueue("", noop))
+	rig.WriteFile(t, user.Dir, "waybill.yaml", rig.OneQueue("", rig.Noop))
 	keyless := user.Run("", "check")
 	require.Zero(t, keyless.Code)
 	require.Regexp(t, "warning: .*Work.*key", keyless.Err)

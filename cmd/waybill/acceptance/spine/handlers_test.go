@@ -25,7 +25,7 @@ const fullObject = `{"type": "Work", "key": "P1", "content": {"a": 1}, "version"
 func TestWhatAnHTTPHandlerIsTold(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
 		handler := rig.NewReceiver(t, func(w http.ResponseWriter, _ rig.Call) { _, _ = io.WriteString(w, `{"journal": 7}`) })
-		node := rig.Start(t, store, oneQueue("", fmt.Sprintf("handler: {http: {url: %q, bearer: open-sesame, headers: {X-Plant: north}}}", handler.URL+"/start")))
+		node := rig.Start(t, store, rig.OneQueue("", fmt.Sprintf("handler: {http: {url: %q, bearer: open-sesame, headers: {X-Plant: north}}}", handler.URL+"/start")))
 		id := node.SendObject(fullObject)
 		require.JSONEq(t, `{"journal": 7}`, string(node.Await(id, "Processed").Result))
 		call, step := handler.Calls()[0], lastStep(node.API, id)
@@ -38,14 +38,14 @@ func TestWhatAnHTTPHandlerIsTold(t *testing.T) {
 			assert.Equal(t, want, call.Header.Get(name), name)
 		}
 		require.JSONEq(t, `{"journal": 7}`, step.Infolog)
-		require.JSONEq(t, `{"journal": 7}`, contentOf(node.API, id, "?body=result"))
+		require.JSONEq(t, `{"journal": 7}`, node.Body(id, "result"))
 	})
 }
 
 func TestWhatAGoHandlerIsTold(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
 		told := make(chan *waybill.Message, 2)
-		node := rig.Start(t, store, oneQueue("retry: {delay: 0s}", ""), rig.Handle("Work", func(_ context.Context, m *waybill.Message) error {
+		node := rig.Start(t, store, rig.OneQueue("retry: {delay: 0s}", ""), rig.Handle("Work", func(_ context.Context, m *waybill.Message) error {
 			if told <- m; m.Attempt == 1 {
 				panic("out of range")
 			}
@@ -64,7 +64,7 @@ func TestWhatAGoHandlerIsTold(t *testing.T) {
 		require.Equal(t, "panic: out of range", steps[1].Error)
 		require.Contains(t, steps[1].Infolog, "handlers_test.go")
 		require.Equal(t, "posted 2 lines", steps[2].Infolog)
-		require.Equal(t, "done", contentOf(node.API, id, "?body=result"))
+		require.Equal(t, "done", node.Body(id, "result"))
 	})
 }
 
@@ -92,29 +92,29 @@ types:
 			require.True(t, utf8.ValidString(node.Do(http.MethodGet, "messages/"+id+"/log", "").Body), name)
 			require.Less(t, len(lastStep(node.API, id).Infolog), 18<<10, "16 KiB and the error")
 		}
-		require.Len(t, idsOf(node.API, "q=latin"), 3)
+		require.Len(t, node.IDs("q=latin"), 3)
 	})
 }
 
 func TestADamagedRowFailsAlone(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
-		config := oneQueue("tasks: 1", noop)
+		config := rig.OneQueue("tasks: 1", rig.Noop)
 		node := rig.Start(t, store, config)
 		node.Post("queues/Q/pause", "")
-		ids := node.SendBatch(work("A", "1"), work("B", "2"), work("C", "3"), work("D", "4"))
+		ids := node.SendBatch(rig.Work("A", "1"), rig.Work("B", "2"), rig.Work("C", "3"), rig.Work("D", "4"))
 		withoutBody := node.Message(ids[2]).Position
 		node.Stop()
 		rig.Exec(t, store, "UPDATE messages SET details = $1 WHERE id = $2", []byte("{\xff"), ids[1])
 		rig.Exec(t, store, "DELETE FROM bodies WHERE id = "+strconv.FormatInt(16*withoutBody, 10))
 
 		node = rig.Start(t, store, config)
-		require.Equal(t, ids, idsOf(node.API, "order=asc"))
+		require.Equal(t, ids, node.IDs("order=asc"))
 		node.Post("queues/Q/resume", "")
 		node.Await(ids[0], "Processed")
 		node.Await(ids[3], "Processed")
 		require.Contains(t, node.Await(ids[1], "Failed").Error, "damaged")
 		require.Contains(t, node.Await(ids[2], "Failed").Error, "missing")
-		require.Equal(t, []string{ids[3]}, idsOf(node.API, "q=D"))
+		require.Equal(t, []string{ids[3]}, node.IDs("q=D"))
 		node.Post("messages/"+ids[1]+"/cancel", "")
 	})
 }

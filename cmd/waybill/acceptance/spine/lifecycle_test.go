@@ -23,9 +23,9 @@ func TestSIGTERMLetsRunningAttemptsFinishAndStartsNoMore(t *testing.T) {
 			case <-t.Context().Done():
 			}
 		})
-		rig.WriteFile(t, dir, "waybill.yaml", oneQueue("", fmt.Sprintf("handler: {http: {url: %q}}", handler.URL)))
+		rig.WriteFile(t, dir, "waybill.yaml", rig.OneQueue("", fmt.Sprintf("handler: {http: {url: %q}}", handler.URL)))
 		server := rig.Serve(t, dir, store)
-		ids := server.SendBatch(work("A", "1"), work("A", "2"))
+		ids := server.SendBatch(rig.Work("A", "1"), rig.Work("A", "2"))
 		handler.Await(1)
 		server.Signal(syscall.SIGTERM)
 		server.AwaitLog(regexp.MustCompile("Waybill is stopping"))
@@ -40,7 +40,7 @@ func TestSIGTERMLetsRunningAttemptsFinishAndStartsNoMore(t *testing.T) {
 
 		server = rig.Serve(t, dir, store)
 		server.Await(ids[1], "Processed")
-		require.Equal(t, "queued processed", story(server.API, ids[0]))
+		require.Equal(t, "queued processed", server.Story(ids[0]))
 		require.Len(t, handler.Calls(), 2)
 	})
 }
@@ -87,7 +87,7 @@ func TestAConfigThatWouldStrandMessagesIsNamed(t *testing.T) {
 		id := node.Send("Note", "1")
 		node.Stop()
 
-		node = rig.Start(t, store, oneQueue("", noop))
+		node = rig.Start(t, store, rig.OneQueue("", rig.Noop))
 		node.Post("queues/Q/resume", "")
 		node.Await(node.Send("Work", "1"), "Processed")
 		require.EqualValues(t, "no_handler", node.Message(id).Waiting.Reason)
@@ -97,7 +97,7 @@ func TestAConfigThatWouldStrandMessagesIsNamed(t *testing.T) {
 		require.Contains(t, checked.Err, "Note")
 		node.Stop()
 
-		rig.WriteFile(t, node.Dir, "waybill.yaml", oneQueue("ordering: fifo", noop))
+		rig.WriteFile(t, node.Dir, "waybill.yaml", rig.OneQueue("ordering: fifo", rig.Noop))
 		reordered := node.Run("", "serve", "--store", store, "--listen", "127.0.0.1:0")
 		require.Equal(t, 1, reordered.Code)
 		require.Contains(t, reordered.Err, "unfinished")

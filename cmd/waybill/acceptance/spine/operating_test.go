@@ -14,8 +14,8 @@ import (
 
 func TestAnOperatorMendsABlockedKey(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
-		node := rig.Start(t, store, oneQueue("", ""), rig.Handle("Work", rejectBad))
-		ids := node.SendBatch(work("A", `"bad"`), work("A", "2"), work("B", "3"))
+		node := rig.Start(t, store, rig.OneQueue("", ""), rig.Handle("Work", rig.RejectBad))
+		ids := node.SendBatch(rig.Work("A", `"bad"`), rig.Work("A", "2"), rig.Work("B", "3"))
 		failed, behind := ids[0], ids[1]
 		node.Await(failed, "Failed")
 		node.Await(ids[2], "Processed")
@@ -34,17 +34,17 @@ func TestAnOperatorMendsABlockedKey(t *testing.T) {
 		node.Do(http.MethodPut, "messages/"+failed+"/content", "good").Is(http.StatusOK)
 		node.Post("messages/"+failed+"/queue", "")
 		require.Equal(t, 1, node.Await(failed, "Processed").Attempts)
-		require.Equal(t, "queued failed forced failed canceled edited requeued processed", story(node.API, failed))
+		require.Equal(t, "queued failed forced failed canceled edited requeued processed", node.Story(failed))
 		require.Contains(t, node.Steps(failed)[6].Infolog, behind, "the log says that a later message came first")
-		require.Equal(t, "bad", contentOf(node.API, failed, "?body=original"))
+		require.Equal(t, "bad", node.Body(failed, "original"))
 	})
 }
 
 func TestPauseAndCancelTakeEffectInsideABundle(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
 		g := newGate()
-		node := rig.Start(t, store, oneQueue("timeout: 1h", ""), rig.Handle("Work", g.handle))
-		ids := node.SendBatch(work("A", `"hold"`), work("A", "2"), work("A", "3"))
+		node := rig.Start(t, store, rig.OneQueue("timeout: 1h", ""), rig.Handle("Work", g.handle))
+		ids := node.SendBatch(rig.Work("A", `"hold"`), rig.Work("A", "2"), rig.Work("A", "3"))
 		rig.Receive(t, g.held)
 		node.Do(http.MethodPost, "messages/"+ids[0]+"/cancel", "").Refused(http.StatusConflict, "message_running")
 		node.Post("messages/"+ids[1]+"/cancel", "")
@@ -55,7 +55,7 @@ func TestPauseAndCancelTakeEffectInsideABundle(t *testing.T) {
 		bundle := rig.Get[queries.Bundle](node.API, "bundles/"+lastStep(node.API, ids[0]).BundleID)
 		require.Equal(t, domain.BundleDone, bundle.State)
 		require.Equal(t, []string{"Processed", "Canceled", "Released"}, []string{bundle.Messages[0].Result, bundle.Messages[1].Result, bundle.Messages[2].Result})
-		accepted := node.SendObject(work("A", "4"))
+		accepted := node.SendObject(rig.Work("A", "4"))
 		require.Equal(t, domain.Processed, rig.Read[queries.Message](node.Post("messages/"+ids[2]+"/process", "")).State)
 		require.EqualValues(t, "paused", node.Message(accepted).Waiting.Reason)
 		node.Post("queues/Q/resume", "")
@@ -65,9 +65,9 @@ func TestPauseAndCancelTakeEffectInsideABundle(t *testing.T) {
 
 func TestTasksChangeWhileRunningAndOutlastARestart(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
-		g, config := newGate(), oneQueue("tasks: 1, timeout: 1h", "")
+		g, config := newGate(), rig.OneQueue("tasks: 1, timeout: 1h", "")
 		node := rig.Start(t, store, config, rig.Handle("Work", g.handle))
-		ids := node.SendBatch(work("A", `"hold"`), work("B", `"hold"`), work("C", `"hold"`), work("D", `"hold"`))
+		ids := node.SendBatch(rig.Work("A", `"hold"`), rig.Work("B", `"hold"`), rig.Work("C", `"hold"`), rig.Work("D", `"hold"`))
 		require.Equal(t, ids[0], rig.Receive(t, g.held))
 		require.EqualValues(t, "ready", node.Message(ids[1]).Waiting.Reason)
 		node.Do(http.MethodPatch, "queues/q", `{"tasks": 3}`).Is(http.StatusOK)

@@ -15,18 +15,18 @@ import (
 
 func TestAnOldOutageIsNotChargedToANewMessage(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
-		node := rig.Start(t, store, oneQueue("retry: {attempts: 1}", ""), rig.Handle("Work", func(context.Context, *waybill.Message) error {
+		node := rig.Start(t, store, rig.OneQueue("retry: {attempts: 1}", ""), rig.Handle("Work", func(context.Context, *waybill.Message) error {
 			return waybill.Unavailable(errors.New("no database"))
 		}))
 		// The clock stands still, so that no probe is running at the cancel.
-		pass(node.API, domain.Day)
+		node.Pass("Q", domain.Day)
 		old := node.Send("Work", "1")
 		node.Await(old, "handler_down")
 		node.Post("messages/"+old+"/cancel", "")
-		pass(node.API, 7*domain.Day)
+		node.Pass("Q", 7*domain.Day)
 
 		id := node.Send("Work", "2")
 		rig.Until(t, "the handler has been called", func() bool { return len(node.Steps(id)) > 1 })
-		require.Equal(t, "queued deferred", story(node.API, id))
+		require.Equal(t, "queued deferred", node.Story(id))
 	})
 }

@@ -65,7 +65,7 @@ access: [{name: ops, token: "${OPS_TOKEN}", admin: true}]
 		server := rig.Serve(t, dir, store, "OPS_TOKEN="+token, "ERP_BEARER=hush", "COPY=Bearer "+token, "WAYBILL_TOKEN=hush", "PGPASSWORD=hush", "HARMLESS=yes").As(token)
 		id := server.SendObject(fullObject)
 		server.Await(id, "Processed")
-		output, step := contentOf(server, id, "?body=result"), lastStep(server, id)
+		output, step := server.Body(id, "result"), lastStep(server, id)
 		require.Subset(t, strings.Split(output, "\n"), []string{
 			"argument=$(touch pwned); *", "PLANT=north", "HARMLESS=yes", "WAYBILL_MESSAGE_ID=" + id, "WAYBILL_TYPE=Work", "WAYBILL_KEY=P1",
 			"WAYBILL_QUEUE=Q", "WAYBILL_ATTEMPT=1", "WAYBILL_REVISION=1", "WAYBILL_FENCE=" + step.BundleID, "WAYBILL_COMPANY=DST",
@@ -78,7 +78,7 @@ access: [{name: ops, token: "${OPS_TOKEN}", admin: true}]
 
 func TestWhatAProgramsEndMeans(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
-		node := startScript(t, store, oneQueue("retry: {attempts: 2, delay: 0s}", runsScript), `eval "$(cat)"`)
+		node := startScript(t, store, rig.OneQueue("retry: {attempts: 2, delay: 0s}", runsScript), `eval "$(cat)"`)
 		for script, want := range map[string][2]string{
 			`echo fine >&2`:                        {"queued processed", ""},
 			`echo no such item >&2; exit 65`:       {"queued failed", "exit status 65: no such item"},
@@ -88,20 +88,20 @@ func TestWhatAProgramsEndMeans(t *testing.T) {
 		} {
 			id := node.SendObject(fmt.Sprintf(`{"type": "Work", "content_type": "text/plain", "content": %q}`, script))
 			rig.Until(t, "it has an outcome", func() bool { return node.Message(id).State != domain.Queued })
-			assert.Equal(t, want, [2]string{story(node.API, id), node.Message(id).Error}, script)
+			assert.Equal(t, want, [2]string{node.Story(id), node.Message(id).Error}, script)
 		}
 	})
 }
 
 func TestAProgramNeedNotReadItsInput(t *testing.T) {
 	t.Parallel()
-	node := startScript(t, storetest.SQLite(t), oneQueue("retry: {attempts: 1}", runsScript), "exit 0")
+	node := startScript(t, storetest.SQLite(t), rig.OneQueue("retry: {attempts: 1}", runsScript), "exit 0")
 	node.Await(node.Send("Work", `"`+strings.Repeat("x", 256<<10)+`"`), "Processed")
 }
 
 func TestATimeoutEndsAProgramsWholeProcessGroup(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
-		node := startScript(t, store, oneQueue("timeout: 2s, on_timeout: fail", runsScript), "trap '' TERM; sleep 100 & echo $! > child; echo so far >&2; wait")
+		node := startScript(t, store, rig.OneQueue("timeout: 2s, on_timeout: fail", runsScript), "trap '' TERM; sleep 100 & echo $! > child; echo so far >&2; wait")
 		id := node.Send("Work", "1")
 		require.Contains(t, node.Await(id, "Failed").Error, "timeout")
 		require.Contains(t, lastStep(node.API, id).Infolog, "so far")
@@ -111,14 +111,14 @@ func TestATimeoutEndsAProgramsWholeProcessGroup(t *testing.T) {
 
 func TestAFailedProgramLeavesNothingRunningBesideItsRetry(t *testing.T) {
 	t.Parallel()
-	node := startScript(t, storetest.SQLite(t), oneQueue("retry: {delay: 1h, max_delay: 1h}", runsScript), "sleep 100 >/dev/null 2>&1 & echo $! > child; exit 1")
+	node := startScript(t, storetest.SQLite(t), rig.OneQueue("retry: {delay: 1h, max_delay: 1h}", runsScript), "sleep 100 >/dev/null 2>&1 & echo $! > child; exit 1")
 	node.Await(node.Send("Work", "1"), "retry")
 	awaitDeath(t, awaitLine(t, node.Dir, "child"))
 }
 
 func TestAShutdownCutsOffWhatOutlastsItsLimit(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
-		dir := scripted(t, "shutdown_timeout: 100ms\n"+oneQueue("timeout: 1h, retry: {attempts: 1}", runsScript), "[ -e child ] && exit; sleep 100 & echo $! > child; wait")
+		dir := scripted(t, "shutdown_timeout: 100ms\n"+rig.OneQueue("timeout: 1h, retry: {attempts: 1}", runsScript), "[ -e child ] && exit; sleep 100 & echo $! > child; wait")
 		server := rig.Serve(t, dir, store)
 		id := server.Send("Work", "1")
 		child := awaitLine(t, dir, "child")
@@ -127,20 +127,20 @@ func TestAShutdownCutsOffWhatOutlastsItsLimit(t *testing.T) {
 
 		server = rig.Serve(t, dir, store)
 		require.Equal(t, 1, server.Await(id, "Processed").Attempts)
-		require.Equal(t, "queued abandoned processed", story(server.API, id))
+		require.Equal(t, "queued abandoned processed", server.Story(id))
 	})
 }
 
 func TestAMessageThatKillsTheServerFailsAndItsNeighbourDoesNot(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
 		// The neighbour is running whenever the server dies, for as long as the two start together.
-		dir := scripted(t, "lease: 1s\n"+oneQueue("timeout: 1h", runsScript), `
+		dir := scripted(t, "lease: 1s\n"+rig.OneQueue("timeout: 1h", runsScript), `
 case $WAYBILL_KEY in
 poison) until [ -e armed ]; do sleep 0.02; done; kill -9 $PPID; exec sleep 100;;
 *) [ -e spared ] || exec sleep 100;;
 esac`)
 		server := rig.Serve(t, dir, store)
-		ids := server.SendBatch(work("poison", "1"), work("neighbour", "1"))
+		ids := server.SendBatch(rig.Work("poison", "1"), rig.Work("neighbour", "1"))
 		rig.WriteFile(t, dir, "armed", "")
 		server.Wait()
 		for death := 2; death <= 5; death++ {
@@ -152,8 +152,8 @@ esac`)
 		}
 		server = rig.Serve(t, dir, store)
 		require.Contains(t, server.Await(ids[0], "Failed").Error, "died 5 times")
-		require.Equal(t, "queued abandoned abandoned abandoned abandoned failed", story(server.API, ids[0]))
+		require.Equal(t, "queued abandoned abandoned abandoned abandoned failed", server.Story(ids[0]))
 		server.Await(ids[1], "Processed")
-		require.Equal(t, "queued abandoned abandoned processed", story(server.API, ids[1]))
+		require.Equal(t, "queued abandoned abandoned processed", server.Story(ids[1]))
 	})
 }

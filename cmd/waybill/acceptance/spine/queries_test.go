@@ -34,13 +34,13 @@ queues: {Q: {}, R: {}}
 types:
   Work: {queues: [Q, R]}
   Note: {queues: [R], handler: {noop: {}}}
-`, rig.Handle("Work", rejectBad))
+`, rig.Handle("Work", rig.RejectBad))
 	var ids []string
 	for _, step := range [][2]string{
 		{`{"type": "Work", "key": "A1", "content": {"item": "Steel-Bolt M8", "city": "Zürich"}, "source": {"company": "USMF"}}`, "Processed"},
 		{`{"type": "Work", "key": "B2", "content": {"item": "bad steel nut"}, "source": {"company": "USMF"}, "destination": {"company": "DEMF"}}`, "Failed"},
-		{work("B2", `{"item": "brass\nbolt", "city": "K\u00f6ln"}`), "blocked"},
-		{work("B2", `"<order><item>washer &amp; spring</item></order>"`), "blocked"},
+		{rig.Work("B2", `{"item": "brass\nbolt", "city": "K\u00f6ln"}`), "blocked"},
+		{rig.Work("B2", `"<order><item>washer &amp; spring</item></order>"`), "blocked"},
 		{`{"type": "Note", "key": "A1", "content": "東京 calling"}`, "Processed"},
 		{`{"type": "Work", "queue": "R", "content": "steel scrap"}`, "Processed"},
 	} {
@@ -95,7 +95,7 @@ func TestEveryFilterOfTheMessageList(t *testing.T) {
 				wanted = append(wanted, ids[i])
 			}
 			if query != "" && query[:2] == "q=" {
-				awaitIndex(node.API)
+				node.AwaitViews()
 			}
 			assert.Equal(t, wanted, pageByPage(node.API, query+"&order=asc"), query)
 			slices.Reverse(wanted)
@@ -118,24 +118,17 @@ func pageByPage(server *rig.API, query string) (ids []string) {
 	return ids
 }
 
-func awaitIndex(server *rig.API) {
-	server.T.Helper()
-	rig.Until(server.T, "no view lags", func() bool {
-		return !slices.ContainsFunc(rig.All[queries.Projection](server, "projections"), func(p queries.Projection) bool { return p.Lag != 0 })
-	})
-}
-
 func TestSearchFollowsAMessage(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
 		node, ids := startWithHistory(t, store)
 		node.Do(http.MethodPut, "messages/"+ids[failed]+"/content", `{"item": "rivet"}`).Is(http.StatusOK)
-		awaitIndex(node.API)
-		require.Equal(t, ids[failed:failed+1], idsOf(node.API, "q=rivet"))
-		require.Empty(t, idsOf(node.API, "q=nut"))
+		node.AwaitViews()
+		require.Equal(t, ids[failed:failed+1], node.IDs("q=rivet"))
+		require.Empty(t, node.IDs("q=nut"))
 
 		node.Post("messages/"+ids[failed]+"/queue", "")
 		node.Await(ids[blocked], "Processed")
-		awaitIndex(node.API)
+		node.AwaitViews()
 		found := rig.Get[queries.MessageList](node.API, "messages?q=closed")
 		require.Empty(t, found.Items, "the message no longer has that error")
 		require.EqualValues(t, logLength(node.API), *found.IndexedThrough)
@@ -159,7 +152,7 @@ func TestTheLogOfAMessageAndOfTheStore(t *testing.T) {
 		require.Len(t, rig.All[queries.Bundle](node.API, "bundles?queue=R"), 2)
 
 		types := func(query string) (list []string) {
-			for _, e := range rig.All[queries.Event](node.API, "events?"+query) {
+			for _, e := range node.Events("" + query) {
 				list = append(list, e.Type)
 			}
 			return list

@@ -209,9 +209,9 @@ func readAnswer(conn net.Conn) (string, error) {
 func TestSlowClientsTimeOutButOneThatWaitsForAnOutcomeDoesNot(t *testing.T) {
 	t.Parallel()
 	g := newGate()
-	node := rig.Start(t, storetest.SQLite(t), oneQueue("timeout: 1h", ""), rig.Handle("Work", g.handle))
+	node := rig.Start(t, storetest.SQLite(t), rig.OneQueue("timeout: 1h", ""), rig.Handle("Work", g.handle))
 	const head = "POST /api/v1/messages?wait=2m HTTP/1.1\r\nHost: localhost\r\n"
-	object := work("", `"hold"`)
+	object := rig.Work("", `"hold"`)
 	waiting := begin(t, node.API, fmt.Sprintf("%sContent-Length: %d\r\n\r\n%s", head, len(object), object))
 	rig.Receive(t, g.held)
 	inHeader, inBody := begin(t, node.API, head), begin(t, node.API, head+"Content-Length: 100\r\n\r\n"+object)
@@ -225,5 +225,5 @@ func TestSlowClientsTimeOutButOneThatWaitsForAnOutcomeDoesNot(t *testing.T) {
 	answer, err = readAnswer(waiting)
 	require.NoError(t, err)
 	require.Contains(t, answer, "200 OK")
-	require.Len(t, idsOf(node.API, ""), 1)
+	require.Len(t, node.IDs(""), 1)
 }

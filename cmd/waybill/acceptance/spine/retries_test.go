@@ -17,15 +17,14 @@ import (
 	"github.com/waybill/waybill/cmd/waybill/rig"
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore/storetest"
-	"github.com/waybill/waybill/handlers/queries"
 )
 
 func TestRetriesBackOffAndSurviveARestart(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
-		config := oneQueue("retry: {attempts: 9, delay: 1h, max_delay: 1d}", "retry: {attempts: 3}")
+		config := rig.OneQueue("retry: {attempts: 9, delay: 1h, max_delay: 1d}", "retry: {attempts: 3}")
 		failing := rig.Handle("Work", func(_ context.Context, m *waybill.Message) error { return fmt.Errorf("try %d", m.Attempt) })
 		node := rig.Start(t, store, config, failing)
-		id := node.SendObject(work("A", "1"))
+		id := node.SendObject(rig.Work("A", "1"))
 		for i, delay := range []time.Duration{time.Hour, 2 * time.Hour} {
 			rig.Until(t, "the attempt has failed", func() bool { return node.Message(id).Attempts == i+1 })
 			before := node.Await(id, "retry")
@@ -34,12 +33,12 @@ func TestRetriesBackOffAndSurviveARestart(t *testing.T) {
 
 			node.Stop()
 			node = rig.Start(t, store, config, failing)
-			pass(node.API, delay/2)
+			node.Pass("Q", delay/2)
 			require.Equal(t, before, node.Message(id))
-			pass(node.API, delay)
+			node.Pass("Q", delay)
 		}
 		require.Equal(t, "try 3", node.Await(id, "Failed").Error)
-		require.Equal(t, "queued retrying retrying failed", story(node.API, id))
+		require.Equal(t, "queued retrying retrying failed", node.Story(id))
 		require.Contains(t, node.Log.String(), "try 3")
 	})
 }
@@ -51,7 +50,7 @@ func TestWhatAnHTTPHandlersStatusMeans(t *testing.T) {
 			w.Header().Set("Location", "/elsewhere")
 			w.WriteHeader(status)
 		})
-		node := rig.Start(t, store, oneQueue("retry: {attempts: 2, delay: 0s}", fmt.Sprintf("handler: {http: {url: %q}}", handler.URL)))
+		node := rig.Start(t, store, rig.OneQueue("retry: {attempts: 2, delay: 0s}", fmt.Sprintf("handler: {http: {url: %q}}", handler.URL)))
 		const retried = "queued retrying failed"
 		for status, want := range map[string]string{
 			"200": "queued processed", "204": "queued processed", "400": "queued failed", "422": "queued failed",
@@ -59,7 +58,7 @@ func TestWhatAnHTTPHandlersStatusMeans(t *testing.T) {
 		} {
 			id := node.Send("Work", status)
 			rig.Until(t, "it has an outcome", func() bool { return node.Message(id).State != domain.Queued })
-			if assert.Equal(t, want, story(node.API, id), status); status[0] != '2' {
+			if assert.Equal(t, want, node.Story(id), status); status[0] != '2' {
 				assert.Contains(t, node.Message(id).Error, "HTTP "+status)
 			}
 		}
@@ -81,16 +80,16 @@ types:
   Work: {queues: [Q], handler: {http: {url: %q}}}
   Other: {queues: [Q], handler: {noop: {}}}
 `, handler.URL))
-		first := node.Await(node.SendObject(work("A", "1")), "handler_down")
+		first := node.Await(node.SendObject(rig.Work("A", "1")), "handler_down")
 		require.Equal(t, 10*time.Minute, first.Waiting.Until.Sub(first.UpdatedAt), "Retry-After is heeded")
-		waiting := node.SendBatch(work("B", "1"), work("C", "1"), work("A", "2"))
+		waiting := node.SendBatch(rig.Work("B", "1"), rig.Work("C", "1"), rig.Work("A", "2"))
 		node.Await(node.Send("Other", "1"), "Processed")
 		require.EqualValues(t, "handler_down", node.Message(waiting[0]).Waiting.Reason)
 		require.Len(t, handler.Calls(), 1, "the type backs off as a whole")
 
 		for probes := 1; probes <= 6; probes++ {
-			pass(node.API, 3*time.Hour)
-			rig.Until(t, "a probe has failed", func() bool { return len(rig.All[queries.Event](node.API, "events?type=handler.probed")) == probes })
+			node.Pass("Q", 3*time.Hour)
+			rig.Until(t, "a probe has failed", func() bool { return len(node.Events("type=handler.probed")) == probes })
 		}
 		var keys []string
 		for _, call := range handler.Calls() {
@@ -101,7 +100,7 @@ types:
 
 		back.Store(true)
 		rig.AdvanceClock(t, store, time.Hour)
-		awaitCounts(node.API, domain.Counts{Processed: 5})
+		node.AwaitCounts("Q", domain.Counts{Processed: 5})
 		require.Equal(t, 1, node.Message(string(first.ID)).Attempts)
 	})
 }
@@ -124,7 +123,7 @@ types:
 			require.Zero(t, node.Await(node.Send(name, "1"), "handler_down").Attempts)
 		}
 		rig.Until(t, "all have failed", func() bool {
-			pass(node.API, 2*time.Hour)
+			node.Pass("Q", 2*time.Hour)
 			return node.Queue("Q").Counts.Failed == 3
 		})
 	})
@@ -155,7 +154,7 @@ types:
 			node.Send("Remote", "1"): {"queued failed", "2s"},
 		} {
 			require.Equal(t, "timeout: the handler did not finish within "+want[1], node.Await(id, "Failed").Error)
-			require.Equal(t, want[0], story(node.API, id))
+			require.Equal(t, want[0], node.Story(id))
 		}
 		require.ErrorIs(t, rig.Receive(t, canceled), context.DeadlineExceeded)
 	})
@@ -164,13 +163,13 @@ types:
 func TestASlowMessageHoldsUpOnlyItsOwnKey(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
 		g := newGate()
-		node := rig.Start(t, store, oneQueue("tasks: 2, bundle_size: 10, timeout: 1h", ""), rig.Handle("Work", g.handle))
-		objects := []string{work("slow", `"hold"`), work("slow", "2")}
+		node := rig.Start(t, store, rig.OneQueue("tasks: 2, bundle_size: 10, timeout: 1h", ""), rig.Handle("Work", g.handle))
+		objects := []string{rig.Work("slow", `"hold"`), rig.Work("slow", "2")}
 		for i := range 30 {
-			objects = append(objects, work(strconv.Itoa(i%10), "1"))
+			objects = append(objects, rig.Work(strconv.Itoa(i%10), "1"))
 		}
 		ids := node.SendBatch(objects...)
-		awaitCounts(node.API, domain.Counts{Queued: 2, Processed: 30})
+		node.AwaitCounts("Q", domain.Counts{Queued: 2, Processed: 30})
 		require.EqualValues(t, "running", node.Message(ids[0]).Waiting.Reason)
 		require.EqualValues(t, "blocked", node.Message(ids[1]).Waiting.Reason)
 		close(g.open)
@@ -180,9 +179,9 @@ func TestASlowMessageHoldsUpOnlyItsOwnKey(t *testing.T) {
 
 func TestWorkStartsInTheCommitThatAcceptsIt(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
-		node := rig.Start(t, store, oneQueue("", noop))
+		node := rig.Start(t, store, rig.OneQueue("", rig.Noop))
 		node.Await(node.Send("Work", "1"), "Processed")
-		events := rig.All[queries.Event](node.API, "events")
+		events := node.Events("")
 		require.Equal(t, "bundle.claimed", events[1].Type)
 		require.Equal(t, events[0].Time, events[1].Time)
 	})

@@ -61,7 +61,7 @@ func TestABatchIsAcceptedWholeOrNotAtAll(t *testing.T) {
 			require.Equal(t, batch.TransactionID, node.Message(string(item.ID)).TransactionID)
 		}
 		require.Equal(t, commands.Receipt{ID: batch.Items[0].ID, State: domain.Queued, Position: 1, Duplicate: true}, batch.Items[2])
-		require.Len(t, idsOf(node.API, ""), 2)
+		require.Len(t, node.IDs(""), 2)
 	})
 }
 
@@ -79,7 +79,7 @@ func TestAnIdempotencyKeyMakesOneMessage(t *testing.T) {
 			})
 		}
 		racing.Wait()
-		ids, firsts := idsOf(node.API, ""), 0
+		ids, firsts := node.IDs(""), 0
 		require.Len(t, ids, 1)
 		for _, answer := range answers {
 			receipt := rig.Read[commands.Receipt](answer.Is(http.StatusAccepted))
@@ -127,7 +127,7 @@ func TestTheDynamicsCall(t *testing.T) {
 		receipt := rig.Read[commands.Receipt](node.Do(http.MethodPost, dynamicsPath, call, "Idempotency-Key", "k").Is(http.StatusOK))
 		m := node.Await(string(receipt.ID), "Processed")
 		require.Equal(t, []string{"Spare", "P1", "USMF", "USMF", "application/json"}, []string{m.Queue, m.Key, m.Source.Company, m.Destination.Company, m.ContentType})
-		require.Equal(t, `{"Order": "P1"}`, contentOf(node.API, string(m.ID), "")) //nolint:testifylint // the very bytes
+		require.Equal(t, `{"Order": "P1"}`, node.Body(string(m.ID), "content")) //nolint:testifylint // the very bytes
 		require.True(t, rig.Read[commands.Receipt](node.Do(http.MethodPost, dynamicsPath, call, "Idempotency-Key", "k")).Duplicate)
 		node.Do(http.MethodPost, dynamicsPath, `{"_messageType": "Order"}`).Refused(http.StatusUnprocessableEntity, "missing_field", "_messageContent")
 	})
@@ -165,7 +165,7 @@ types:
 func TestContentComesBackByteForByte(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
 		handler := rig.NewReceiver(t, nil)
-		node := rig.Start(t, store, oneQueue("", fmt.Sprintf("handler: {http: {url: %q}}", handler.URL)))
+		node := rig.Start(t, store, rig.OneQueue("", fmt.Sprintf("handler: {http: {url: %q}}", handler.URL)))
 		sent := map[string]string{}
 		for _, value := range []string{
 			`{"z": 1234567890123456789, "a":1.10,"a": 1E+400, "nul": "\u0000", "😀": "\ud83d\ude00 <&>\/"}`, "[ 1,\r\n\t2 ]", `-0.0`, `true`, `{}`,
@@ -182,8 +182,8 @@ func TestContentComesBackByteForByte(t *testing.T) {
 			node.Await(id, "Processed")
 			calls := handler.Calls()
 			assert.Equal(t, want, calls[len(calls)-1].Body)
-			assert.Equal(t, want, contentOf(node.API, id, ""))
+			assert.Equal(t, want, node.Body(id, "content"))
 		}
-		require.Len(t, idsOf(node.API, "q=1234567890123456789"), 1, "the index has taken all of it")
+		require.Len(t, node.IDs("q=1234567890123456789"), 1, "the index has taken all of it")
 	})
 }

@@ -34,11 +34,11 @@ func TestEveryShapeOfFileIsSent(t *testing.T) {
 		"bare, by PowerShell": {utf16, "--type=Order", []string{a, b}},
 		"a document":          {xml, "--type=Order", []string{xml}},
 	} {
-		before := len(idsOf(node.API, ""))
+		before := len(node.IDs(""))
 		node.MustRun(append([]string{"send", rig.WriteFile(t, node.Dir, "messages", c.file)}, strings.Fields(c.flag)...)...)
 		var got []string
-		for _, id := range idsOf(node.API, "order=asc")[before:] {
-			got = append(got, contentOf(node.API, id, ""))
+		for _, id := range node.IDs("order=asc")[before:] {
+			got = append(got, node.Body(id, "content"))
 		}
 		assert.Equal(t, c.want, got, name)
 	}
@@ -56,10 +56,10 @@ func TestASendThatStopsSaysWhereAndCanBeRepeated(t *testing.T) {
 		require.Equal(t, 1, stopped.Code)
 		require.Contains(t, stopped.Err, want)
 		require.Contains(t, stopped.Err, "lines 1 to 2 (2 messages)")
-		require.Len(t, idsOf(node.API, ""), 2)
+		require.Len(t, node.IDs(""), 2)
 	}
 	require.Equal(t, rig.Result{Out: "Accepted 5 messages, of which 2 had been sent before.\n"}, send(`{"order": 1}`))
-	require.Len(t, idsOf(node.API, ""), 5)
+	require.Len(t, node.IDs(""), 5)
 }
 
 func TestAFileThatCannotBeSentIsToldWhy(t *testing.T) {
@@ -82,11 +82,11 @@ func TestAFileThatCannotBeSentIsToldWhy(t *testing.T) {
 
 func TestASendThatWaitsFailsIfAMessageDoes(t *testing.T) {
 	t.Parallel()
-	node := rig.Start(t, storetest.SQLite(t), oneQueue("", ""), rig.Handle("Work", rejectBad))
-	batch := node.Run(work("A", "1")+work("B", `"bad"`), "send", "-", "--wait", "1m")
+	node := rig.Start(t, storetest.SQLite(t), rig.OneQueue("", ""), rig.Handle("Work", rig.RejectBad))
+	batch := node.Run(rig.Work("A", "1")+rig.Work("B", `"bad"`), "send", "-", "--wait", "1m")
 	require.Equal(t, 1, batch.Code)
 	require.Contains(t, batch.Out, "1 Processed, 1 Failed")
-	single := node.Run(work("C", `"bad"`), "send", "-", "--wait", "1m")
+	single := node.Run(rig.Work("C", `"bad"`), "send", "-", "--wait", "1m")
 	require.Equal(t, 1, single.Code)
 	require.Contains(t, single.Err, "order C is closed")
 }
@@ -101,7 +101,7 @@ func TestAnInterruptEndsASendThatWaitsForInput(t *testing.T) {
 	require.NoError(t, cmd.Start())
 	_, err = fmt.Fprintf(input, "%s\n%s%s\n", note("1"), strings.Repeat(" ", 8<<10), note("2"))
 	require.NoError(t, err)
-	rig.Until(t, "the first message has come", func() bool { return len(idsOf(node.API, "")) == 1 })
+	rig.Until(t, "the first message has come", func() bool { return len(node.IDs("")) == 1 })
 
 	require.NoError(t, cmd.Process.Signal(os.Interrupt))
 	ended := make(chan error, 1)

@@ -45,7 +45,7 @@ addresses:
 		const order = `{"order":  "P1"}`
 		id := node.Send("Order", order)
 		m := node.Await(id, "Processed")
-		require.Equal(t, "queued transmitted transmitted transmitted transmitted processed", story(node.API, id))
+		require.Equal(t, "queued transmitted transmitted transmitted transmitted processed", node.Story(id))
 		for i, want := range []queries.Line{
 			{Address: "web", Connector: "http", MaxAttempts: 9, Sender: "Waybill", Receiver: web.URL},
 			{Address: "files", Connector: "file", MaxAttempts: 5, Sender: "Plant 1", Receiver: "Archive"},
@@ -57,13 +57,13 @@ addresses:
 		}
 		call, letter, copied := web.Calls()[0], post.await(1)[0], node.Await(string(m.FollowUps[0]), "Processed")
 		require.Equal(t, []string{order, order, order, order}, []string{
-			call.Body, readFile(t, node.Dir, "out", "Order", "P1-"+id+".json"), strings.TrimSpace(letter.text), bodyOf(node.API, string(copied.ID), "content"),
+			call.Body, readFile(t, node.Dir, "out", "Order", "P1-"+id+".json"), strings.TrimSpace(letter.text), node.Body(string(copied.ID), "content"),
 		})
 		require.Equal(t, []string{"application/json", id + "-web"}, []string{call.Header.Get("Content-Type"), call.Header.Get("Idempotency-Key")})
 		require.Equal(t, "Order P1", letter.subject)
 		require.Equal(t, []any{"P1", domain.Forwarded, m.ID}, []any{copied.Key, copied.Relation, copied.ParentID})
-		require.Equal(t, "thanks", bodyOf(node.API, id, "result"))
-		require.Equal(t, "Order/P1-"+id+".json", bodyOf(node.API, id, "reply&address=files"))
+		require.Equal(t, "thanks", node.Body(id, "result"))
+		require.Equal(t, "Order/P1-"+id+".json", node.Body(id, "reply&address=files"))
 		require.Regexp(t, "Address files:? +Sent, destination from Plant 1 to Archive, 1 of 5 attempts, sent 2", node.MustRun("messages", "show", id))
 
 		chosen := node.Await(node.SendObject(object("Order", "P2", order, `"addresses": ["FILES"]`)), "Processed")
@@ -115,7 +115,7 @@ addresses: {down: {http: {url: %q}, outage_limit: 1h}, files: {file: {dir: out}}
 		m := node.Await(id, "handler_down")
 		require.Equal(t, []any{"Pending Sent", 0, 0}, []any{lineStates(&m), m.Addresses[0].Attempts, m.Attempts})
 		node.Await(node.SendObject(object("Out", "", `{}`, `"addresses": ["files"]`)), "Processed")
-		pass(node.API, 2*time.Hour)
+		node.Pass("Q", 2*time.Hour)
 		require.Equal(t, 1, node.Await(id, "Failed").Addresses[0].Attempts)
 	})
 }
@@ -132,7 +132,7 @@ addresses: {small: {queue: {name: Small, type: Copy}}}
 		require.EqualValues(t, 1, node.Queue("Small").Counts.Queued)
 		node.Post("queues/Small/run?wait=50s", "")
 		node.Await(ids[1], "Processed")
-		require.Len(t, idsOf(node.API, "queue=Small"), 2)
+		require.Len(t, node.IDs("order=asc&queue=Small"), 2)
 	})
 }
 
@@ -153,7 +153,7 @@ types:
 addresses: {origin: {role: response, http: {url: %q}}, partner: {http: {url: %q}}}
 `, origin.URL, partner.URL), rig.Handle("Work", func(ctx context.Context, m *waybill.Message) error {
 			m.SetResult([]byte(`{"voucher":7}`), "")
-			return rejectBad(ctx, m)
+			return rig.RejectBad(ctx, m)
 		}))
 		count := 0
 		next := func() (told response) {
@@ -210,7 +210,7 @@ func TestFaultsInAddressesAndSchedulesStopTheStart(t *testing.T) {
 		queue("") + "jobs: {j: {schedule: manual, type: Work}}":                        "give a cron expression",
 		queue("") + "jobs: {j: {schedule: '@daily', type: Wrk}}":                       "would be refused",
 	} {
-		offline := &rig.API{T: t, Dir: t.TempDir()}
+		offline := rig.Offline(t)
 		rig.WriteFile(t, offline.Dir, "waybill.yaml", config)
 		result := offline.Run("", "check")
 		require.Equal(t, 1, result.Code, config)

@@ -51,30 +51,30 @@ func TestDeadLettersAreGroupedAndHandledInBulk(t *testing.T) {
 			case m.Key == "":
 				return waybill.Permanent(errors.New("no stock"))
 			}
-			return rejectBad(ctx, m)
+			return rig.RejectBad(ctx, m)
 		}))
 		closed := sendMany(node.API, 6, `"bad"`)
 		short := []string{node.Send("Work", `1`), node.Send("Work", `2`)}
-		awaitCounts(node.API, domain.Counts{Failed: 8})
+		node.AwaitCounts("Q", domain.Counts{Failed: 8})
 		groups := rig.All[queries.Failure](node.API, "failures")
 		require.Len(t, groups, 2)
 		require.Equal(t, []any{int64(6), "order P5 is closed", int64(2), "no stock"}, []any{groups[0].Count, groups[0].Error, groups[1].Count, groups[1].Error})
 		require.Regexp(t, "6 +"+groups[0].Group, node.MustRun("messages", "failures"))
 		mended.Store(true)
 
-		filter, before := `"filter": {"error": "`+groups[0].Group+`"}`, len(rig.All[queries.Event](node.API, "events"))
+		filter, before := `"filter": {"error": "`+groups[0].Group+`"}`, len(node.Events(""))
 		for _, action := range []string{"queue", "process", "cancel", "trash", "replay"} {
 			dry := act(node.API, `{"action": "`+action+`", "dry_run": true, `+filter+`}`)
 			require.Equal(t, []any{[3]int{6, 0, 0}, 6}, []any{tally(dry), *dry.WouldChange}, action)
 		}
-		require.Len(t, rig.All[queries.Event](node.API, "events"), before, "a dry run records nothing")
+		require.Len(t, node.Events(""), before, "a dry run records nothing")
 
 		limited := act(node.API, `{"action": "process", "limit": 2, `+filter+`}`)
 		require.Equal(t, [3]int{2, 2, 0}, tally(limited))
 		require.NotNil(t, limited.Next)
-		require.Equal(t, closed[:2], idsOf(node.API, "state=Processed"), "the oldest go first")
+		require.Equal(t, closed[:2], node.IDs("order=asc&state=Processed"), "the oldest go first")
 		require.Equal(t, [3]int{4, 4, 0}, tally(act(node.API, `{"action": "queue", "reason": "reopened", `+filter+`}`)))
-		awaitCounts(node.API, domain.Counts{Processed: 6, Failed: 2})
+		node.AwaitCounts("Q", domain.Counts{Processed: 6, Failed: 2})
 		require.Equal(t, "reopened", node.Steps(closed[5])[2].Reason)
 
 		mixed := act(node.API, fmt.Sprintf(`{"action": "cancel", "ids": [%q, %[1]q, %q, "nothing"]}`, short[0], closed[0]))
@@ -83,12 +83,12 @@ func TestDeadLettersAreGroupedAndHandledInBulk(t *testing.T) {
 		require.Equal(t, [3]int{2, 2, 0}, tally(act(node.API, `{"action": "trash", "filter": {"state": ["Failed", "Cancelled"]}}`)))
 		require.Equal(t, [3]int{2, 2, 0}, tally(act(node.API, `{"action": "restore", "filter": {"trashed": true}}`)))
 		require.Equal(t, [3]int{8, 8, 0}, tally(act(node.API, `{"action": "replay", "filter": {}}`)), "it does not meet its own new messages")
-		awaitCounts(node.API, domain.Counts{Processed: 14, Canceled: 2})
+		node.AwaitCounts("Q", domain.Counts{Processed: 14, Canceled: 2})
 	})
 }
 
 func TestABulkRequestThatCouldMeanTooMuchIsRefused(t *testing.T) {
-	node := start(t, oneQueue, rig.Handle("Work", rejectBad))
+	node := start(t, oneQueue, rig.Handle("Work", rig.RejectBad))
 	id := node.Send("Work", `"bad"`)
 	node.Await(id, "Failed")
 	for request, cause := range map[string]string{
@@ -121,13 +121,13 @@ func TestABulkRequestThatCouldMeanTooMuchIsRefused(t *testing.T) {
 
 func TestTheCommandLineActsInParts(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
-		node := rig.Start(t, store, oneQueue, rig.Handle("Work", rejectBad))
+		node := rig.Start(t, store, oneQueue, rig.Handle("Work", rig.RejectBad))
 		node.Post("queues/Q/pause", "")
 		ids := sendMany(node.API, 1100, `{}`)
 		require.Equal(t, "Dry run: 1100 matched, 1100 would change, 0 would be skipped.\n", node.MustRun("messages", "bulk", "cancel", "--queue", "Q", "--dry-run"))
 		require.Equal(t, "1050 matched, 1050 changed, 0 skipped.\nMore messages match than --limit allowed.\n",
 			node.MustRun("messages", "bulk", "cancel", "--state", "Queued", "--limit", "1050"))
-		require.Equal(t, ids[1050:], idsOf(node.API, "state=Queued"))
+		require.Equal(t, ids[1050:], node.IDs("order=asc&state=Queued"))
 
 		arguments := []string{"messages", "bulk", "process", ids[1099]}
 		for i := range 60 {
@@ -179,7 +179,7 @@ func TestAnInterruptedBulkActionLosesNothing(t *testing.T) {
 		rig.Until(t, "what was running is free again", func() bool { return server.Queue("Q").Stats.Delivering == 0 })
 		require.Equal(t, domain.Counts{Queued: 60, Processed: 60}, *server.Queue("Q").Counts)
 		require.Equal(t, "60 matched, 60 changed, 0 skipped.\n", server.MustRun(arguments...))
-		require.Equal(t, ids, idsOf(server.API, "state=Processed"))
+		require.Equal(t, ids, server.IDs("order=asc&state=Processed"))
 		require.Len(t, web.Calls(), count+8, "only the calls that were under way are repeated")
 	})
 }

@@ -49,9 +49,9 @@ func TestAFloodOfLargeMessagesSlowsSendersDown(t *testing.T) {
 	require.NoError(t, flood.Wait())
 	accepting := peakMemory(t, server.PID())
 	server.Post("queues/Q/resume", "")
-	awaitCounts(server.API, domain.Counts{Processed: senders})
-	for _, id := range idsOf(server.API, "") {
-		require.Equal(t, strconv.Itoa(size), strings.TrimSpace(bodyOf(server.API, id, "result")))
+	server.AwaitCounts("Q", domain.Counts{Processed: senders})
+	for _, id := range server.IDs("order=asc") {
+		require.Equal(t, strconv.Itoa(size), strings.TrimSpace(server.Body(id, "result")))
 	}
 	peak := peakMemory(t, server.PID())
 	t.Logf("%d MiB from %d senders at once: the peak was %d MiB after accepting, and %d MiB after processing", senders*size>>20, senders, accepting, peak)

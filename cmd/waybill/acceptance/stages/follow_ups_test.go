@@ -45,17 +45,17 @@ types:
 		for _, kind := range []string{"HTTP", "Exec", "Go"} {
 			id := node.Send(kind, `{}`)
 			parent, steps := node.Await(id, "Processed"), node.Steps(id)
-			require.Equal(t, "<ok/>", bodyOf(node.API, id, "result"), kind)
+			require.Equal(t, "<ok/>", node.Body(id, "result"), kind)
 			require.Len(t, parent.FollowUps, 2, "follow-ups ignore capacity")
 			node.Post("queues/Small/run?wait=50s", "")
 			for i, followUp := range parent.FollowUps {
 				child, outcome := node.Message(string(followUp)), steps[len(steps)-1]
 				require.Equal(t, []any{parent.ID, domain.Emitted, strconv.Itoa(i + 1)}, []any{child.ParentID, child.Relation, child.Key})
 				require.Equal(t, []any{outcome.Position + 1 + int64(i), outcome.Time}, []any{child.Position, child.CreatedAt})
-				require.Equal(t, id+"\n", bodyOf(node.API, string(followUp), "result"))
+				require.Equal(t, id+"\n", node.Body(string(followUp), "result"))
 			}
 		}
-		require.Len(t, idsOf(node.API, "type=Next"), 6)
+		require.Len(t, node.IDs("order=asc&type=Next"), 6)
 	})
 }
 
@@ -84,17 +84,17 @@ addresses: {out: {file: {dir: out}, transform: *emit}}
 		{"HTTP", `{"emits": [` + good + `]}`, "emits"},
 		{"Out", good, "it emitted follow-ups"},
 	} {
-		m := node.Await(node.SendObject(object(c.messageType, "", asJSON(t, c.output), `"content_type": "text/plain"`)), "Failed")
+		m := node.Await(node.SendObject(object(c.messageType, "", rig.Quote(c.output), `"content_type": "text/plain"`)), "Failed")
 		require.Contains(t, m.Error, c.cause)
 		require.Equal(t, 1, m.Attempts)
 	}
-	require.Empty(t, idsOf(node.API, "type=Next"))
+	require.Empty(t, node.IDs("order=asc&type=Next"))
 }
 
 func TestOnCancelRunsAsAFollowUp(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
 		undo, status := statusReceiver(t, http.StatusBadRequest)
-		node := rig.Start(t, store, fmt.Sprintf("queues: {Q: {}}\ntypes: {Work: {queues: [Q], on_cancel: {http: {url: %q}}}}", undo.URL), rig.Handle("Work", rejectBad))
+		node := rig.Start(t, store, fmt.Sprintf("queues: {Q: {}}\ntypes: {Work: {queues: [Q], on_cancel: {http: {url: %q}}}}", undo.URL), rig.Handle("Work", rig.RejectBad))
 		id := node.SendObject(object("Work", "P1", `"bad bolts"`))
 		node.Await(id, "Failed")
 		canceled := rig.Read[queries.MessageDetail](node.Post("messages/"+id+"/cancel", ""))
@@ -137,5 +137,5 @@ func TestAGoTypeDecidesWhatItAcceptsAndItsKeys(t *testing.T) {
 	node.SendObject(object("Work", "", `"P1;5"`, `"queue": "Other"`, `"destination": {"warehouse": "24"}`))
 	node.Do(http.MethodPost, "messages", object("Work", "", `"P1"`)).Refused(http.StatusUnprocessableEntity, "invalid_key_field", "the line has no order")
 	node.Do(http.MethodPost, "messages", object("Work", "", `"P2;1"`, `"queue": "Other"`)).Refused(http.StatusUnprocessableEntity, "not_accepted", "/P2 is not for warehouse 24")
-	require.Len(t, idsOf(node.API, ""), 3)
+	require.Len(t, node.IDs("order=asc"), 3)
 }

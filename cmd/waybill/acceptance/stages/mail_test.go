@@ -79,7 +79,7 @@ func TestTextCannotBreakOutOfAMailHeader(t *testing.T) {
 	node.Do(http.MethodPost, "messages", object("Out", "P1\r\nBcc: thief@example.com", `{}`)).Is(http.StatusUnprocessableEntity)
 	const text = "Bcc: thief@example.com\r\n\r\n.\r\nMAIL FROM:<a@example.com>\r\nRCPT TO:<thief@example.com>\r\nDATA\r\n\n.\nQUIT"
 	for i, key := range []string{"=?utf-8?q?P1=0D=0ABcc:_thief@example.com?=", "Größe =?utf-8?b?DQo=?=", `P1" <thief@example.com>, %0d%0aBcc: x`, strings.Repeat("x", 200)} {
-		node.Await(node.SendObject(object("Out", key, asJSON(t, text))), "Processed")
+		node.Await(node.SendObject(object("Out", key, rig.Quote(text))), "Processed")
 		letters := post.await(i + 1)
 		require.Len(t, letters, i+1)
 		l := letters[i]
@@ -99,7 +99,7 @@ queues: {Q: {}}
 types: {Work: {queues: [Q], label: Start order}}
 endpoints:
   ops: {kind: mail, mail: {`+post.yaml()+`}, retry: {delays: [1h]}, activations: [{states: [Failed]}]}
-`, rig.Handle("Work", rejectBad))
+`, rig.Handle("Work", rig.RejectBad))
 		id := node.SendObject(object("Work", "P1", `"bad"`))
 		rig.Until(t, "the first attempt is refused", func() bool {
 			deliveries := node.Message(id).Deliveries

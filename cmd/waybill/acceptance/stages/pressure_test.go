@@ -30,7 +30,7 @@ func TestAFullQueueRefusesAndLogsItsStatisticsAtABoundedRate(t *testing.T) {
 		lines := regexp.MustCompile(`a queue is full.* queue=Q .*consumers=8 delivering=0 scheduled=0 messages=2 added=2 uptime_seconds`).FindAllString(node.Log.String(), -1)
 		require.NotEmpty(t, lines)
 		require.LessOrEqual(t, len(lines), 1+int(time.Since(began)/(10*time.Second)))
-		require.Len(t, rig.All[queries.Event](node.API, "events?type=queue.full"), 1)
+		require.Len(t, node.Events("type=queue.full"), 1)
 		node.Post("queues/Q/run?wait=50s", "")
 		node.Send("Work", `4`)
 	})
@@ -44,7 +44,7 @@ func TestARateHoldsOverAllNodes(t *testing.T) {
 			rig.Start(t, store, config)
 		}
 		node.SendBatch(slices.Repeat([]string{object("Work", "", `1`), object("Work", "k", `2`)}, 6)...)
-		awaitCounts(node.API, domain.Counts{Processed: 12})
+		node.AwaitCounts("Q", domain.Counts{Processed: 12})
 		bundles := rig.All[queries.Bundle](node.API, "bundles?order=asc")
 		require.Len(t, bundles, 12)
 		for i := 1; i < len(bundles); i++ {
@@ -55,7 +55,7 @@ func TestARateHoldsOverAllNodes(t *testing.T) {
 
 func TestFailuresInARowPauseAQueue(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, store string) {
-		node := rig.Start(t, store, "queues: {Q: {error_threshold: 3, ordering: fifo, on_failure: continue}}\ntypes: {Work: {queues: [Q]}}", rig.Handle("Work", rejectBad))
+		node := rig.Start(t, store, "queues: {Q: {error_threshold: 3, ordering: fifo, on_failure: continue}}\ntypes: {Work: {queues: [Q]}}", rig.Handle("Work", rig.RejectBad))
 		var objects []string
 		for word := range strings.FieldsSeq("bad bad good bad bad bad bad bad good") {
 			objects = append(objects, object("Work", "", `"`+word+`"`))
@@ -65,12 +65,12 @@ func TestFailuresInARowPauseAQueue(t *testing.T) {
 		queue := node.Queue("Q")
 		require.Equal(t, []any{ids[5], domain.Counts{Queued: 3, Processed: 1, Failed: 5}}, []any{string(queue.PausedBy), *queue.Counts})
 		node.Post("queues/Q/resume", "")
-		awaitCounts(node.API, domain.Counts{Processed: 2, Failed: 7})
+		node.AwaitCounts("Q", domain.Counts{Processed: 2, Failed: 7})
 	})
 }
 
 func TestAPauseOnFailureAlsoBlocksTheKey(t *testing.T) {
-	node := start(t, "queues: {Q: {on_failure: pause}}\ntypes: {Work: {queues: [Q]}}", rig.Handle("Work", rejectBad))
+	node := start(t, "queues: {Q: {on_failure: pause}}\ntypes: {Work: {queues: [Q]}}", rig.Handle("Work", rig.RejectBad))
 	ids := node.SendBatch(object("Work", "a", `"bad"`), object("Work", "a", `"good"`))
 	node.Await(ids[0], "Failed")
 	other := node.SendObject(object("Work", "b", `"good"`))

@@ -25,7 +25,7 @@ func TestAManualQueueRunsOnlyOnDemandAndReports(t *testing.T) {
 					held <- m.ID
 					<-open
 				}
-				return rejectBad(ctx, m)
+				return rig.RejectBad(ctx, m)
 			}))
 		ids := node.SendBatch(object("Work", "a", `1`), object("Work", "a", `2`), object("Work", "b", `"bad"`), object("Work", "b", `3`),
 			object("Work", "c", `4`, `"not_before": "2100-01-01T00:00:00Z"`))
@@ -69,7 +69,7 @@ func TestACronQueueRunsAtItsTicksAndMakesUpForAMissedOne(t *testing.T) {
 		node.Await(second, "scheduled")
 		rig.AdvanceClock(t, store, year)
 		node.Await(second, "Processed")
-		require.Len(t, rig.All[queries.Event](node.API, "events?type=queue.run_started"), 2)
+		require.Len(t, node.Events("type=queue.run_started"), 2)
 	})
 }
 
@@ -103,7 +103,7 @@ func TestAJobSendsOnceForEachTickAcrossRestarts(t *testing.T) {
 		node = rig.Start(t, store, config)
 		m := node.Await(string(awaitTicks(2)[1].Message), "Processed")
 		require.Equal(t, []string{"count", "USMF"}, []string{m.Process, m.Source.Company})
-		require.JSONEq(t, `{"task": "count"}`, bodyOf(node.API, string(m.ID), "content"))
+		require.JSONEq(t, `{"task": "count"}`, node.Body(string(m.ID), "content"))
 
 		node.Stop()
 		node = rig.Start(t, store, config)
@@ -112,7 +112,7 @@ func TestAJobSendsOnceForEachTickAcrossRestarts(t *testing.T) {
 		ticks := awaitTicks(3)
 		require.Len(t, ticks, 3)
 		require.Equal(t, "inactive_type", ticks[2].Skipped)
-		require.Len(t, idsOf(node.API, ""), 1, "three missed ticks became one")
+		require.Len(t, node.IDs("order=asc"), 1, "three missed ticks became one")
 	})
 }
 
@@ -123,7 +123,7 @@ func TestNodesShareAJob(t *testing.T) {
 	rig.Start(t, store, config)
 	rig.Start(t, store, config)
 	rig.Until(t, "the job has ticked thrice", func() bool { return len(ticksOf(node.API)) > 3 })
-	ids, ticks := idsOf(node.API, ""), ticksOf(node.API)
+	ids, ticks := node.IDs("order=asc"), ticksOf(node.API)
 	for i, id := range ids {
 		require.Equal(t, id, string(ticks[i+1].Message))
 		require.Greater(t, ticks[i+1].Tick, ticks[i].Tick)
@@ -133,7 +133,7 @@ func TestNodesShareAJob(t *testing.T) {
 
 func TestTheIFSPresetServesAsItIsWritten(t *testing.T) {
 	t.Parallel()
-	offline := &rig.API{T: t, Dir: t.TempDir()}
+	offline := rig.Offline(t)
 	offline.MustRun("init", "--preset", "ifs")
 	offline.MustRun("check")
 	server := rig.Serve(t, offline.Dir, storetest.SQLite(t))

@@ -42,15 +42,15 @@ types:
 		for _, kind := range []string{"JQ", "HTTP", "Exec", "Go"} {
 			id := node.Send(kind, `{"item":"bolt"}`)
 			require.JSONEq(t, `{"got": {"ITEM": "BOLT"}}`, string(node.Await(id, "Processed").Result), kind)
-			require.Equal(t, "queued transformed processed", story(node.API, id))
-			require.JSONEq(t, `{"item":"bolt"}`, bodyOf(node.API, id, "raw"))
-			require.JSONEq(t, `{"ITEM":"BOLT"}`, bodyOf(node.API, id, "transformed"))
-			require.JSONEq(t, `{"got": {"ITEM": "BOLT"}}`, bodyOf(node.API, id, "result"))
+			require.Equal(t, "queued transformed processed", node.Story(id))
+			require.JSONEq(t, `{"item":"bolt"}`, node.Body(id, "raw"))
+			require.JSONEq(t, `{"ITEM":"BOLT"}`, node.Body(id, "transformed"))
+			require.JSONEq(t, `{"got": {"ITEM": "BOLT"}}`, node.Body(id, "result"))
 			steps := node.Steps(id)
 			require.NotEqual(t, steps[1].BundleID, steps[2].BundleID, "each stage is its own claim")
 		}
 		alone := node.Await(node.Send("Alone", `{"item": "a&b"}`), "Processed")
-		require.Equal(t, "<item>a&amp;b</item>", bodyOf(node.API, string(alone.ID), "result"))
+		require.Equal(t, "<item>a&amp;b</item>", node.Body(string(alone.ID), "result"))
 		require.Contains(t, alone.ResultType, "xml")
 	})
 }
@@ -78,7 +78,7 @@ types:
 		require.Equal(t, want.attempts, m.Attempts, messageType)
 		require.Equal(t, domain.TransformStage, m.Stage)
 	}
-	require.Len(t, bodyOf(node.API, string(node.Await(node.Send("Full", `{}`), "Processed").ID), "transformed"), 1024)
+	require.Len(t, node.Body(string(node.Await(node.Send("Full", `{}`), "Processed").ID), "transformed"), 1024)
 }
 
 // step notes its call, and passes its input on unless a file tells it to fail or to hang.
@@ -115,17 +115,17 @@ func TestAKilledServerGoesOnAtTheStageThatItHadReached(t *testing.T) {
 		for i, counts := range []domain.StageCounts{{Transform: 1}, {Process: 1}, {Transmit: 1}} {
 			rig.Until(t, stages[i]+" has begun", func() bool { return os.Remove(filepath.Join(dir, "hanging-"+stages[i])) == nil })
 			require.Equal(t, counts, server.Queue("Q").Stats.Stages)
-			require.Equal(t, []string{id}, idsOf(server.API, "stage="+stages[i]))
+			require.Equal(t, []string{id}, server.IDs("order=asc&stage="+stages[i]))
 			require.Regexp(t, "Queued +"+stages[i], server.MustRun("messages", "list"))
 			server.Kill()
 			require.NoError(t, os.Remove(filepath.Join(dir, "hang-"+stages[i])))
 			server = rig.Serve(t, dir, store)
 		}
 		server.Await(id, "Processed")
-		require.Equal(t, "queued abandoned transformed abandoned handled abandoned transmitted processed", story(server.API, id))
+		require.Equal(t, "queued abandoned transformed abandoned handled abandoned transmitted processed", server.Story(id))
 		require.Equal(t, "transform\ntransform\nprocess\nprocess\ntransmit\ntransmit\n", readFile(t, dir, "calls"))
 		require.Equal(t, "bolts transform transmit", readFile(t, dir, "out", id+".txt"))
-		require.Equal(t, "bolts transform process", bodyOf(server.API, id, "result"))
+		require.Equal(t, "bolts transform process", server.Body(id, "result"))
 		require.Zero(t, server.Queue("Q").Stats.Stages)
 	})
 }
@@ -200,7 +200,7 @@ addresses:
 		out := node.Await(sent, "retry")
 		require.Equal(t, out.CreatedAt.Add(time.Hour), out.Addresses[0].ExpiresAt)
 
-		pass(node.API, 2*time.Hour)
+		node.Pass("Q", 2*time.Hour)
 		node.Post("queues/Held/run?wait=50s", "")
 		require.Contains(t, node.Await(retried, "Failed").Error, "the message expired at")
 		require.Contains(t, node.Await(held, "Failed").Error, "the message expired at")

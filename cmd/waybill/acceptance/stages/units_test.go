@@ -55,7 +55,7 @@ types:
 `, web.URL), change("Go", func(t *waybill.Type) { t.Handler = batch }))
 		node.SendBatch(object("Head", "a", `1`), object("Head", "b", `2`), object("Line", "a", `3`), object("Line", "a", `4`))
 		node.SendObject(object("Head", "a", `5`))
-		awaitCounts(node.API, domain.Counts{Processed: 5})
+		node.AwaitCounts("Q", domain.Counts{Processed: 5})
 		var calls [][]string
 		for _, call := range web.Calls() {
 			require.Equal(t, event.ApplicationCloudEventsBatchJSON, call.Header.Get("Content-Type"))
@@ -66,7 +66,7 @@ types:
 
 		ids := node.SendBatch(object("Exec", "c", "{\n\"n\": 1}"), object("Exec", "c", `"two\nlines"`))
 		require.Equal(t, 2, node.Await(ids[1], "Processed").UnitSize)
-		lines := strings.Split(strings.TrimSpace(bodyOf(node.API, ids[0], "result")), "\n")
+		lines := strings.Split(strings.TrimSpace(node.Body(ids[0], "result")), "\n")
 		require.Equal(t, []string{`{"n":1}`, "two\nlines"}, contentsOf(t, "["+strings.Join(lines, ",")+"]"))
 
 		node.SendBatch(object("Go", "d", `1`), object("Go", "d", `2`), object("Go", "d", `3`))
@@ -80,7 +80,7 @@ func TestAUnitHasOneOutcomeAndAnActionOnOneMemberIsForAll(t *testing.T) {
 		node := rig.Start(t, store, `
 queues: {Q: {commit_per_transaction: true}}
 types: {Head: {queues: [Q]}, Line: {queues: [Q]}, Next: {queues: [Q], handler: {noop: {}}}}
-`, rig.Handle("Line", rejectBad), rig.Handle("Head", func(_ context.Context, m *waybill.Message) error {
+`, rig.Handle("Line", rig.RejectBad), rig.Handle("Head", func(_ context.Context, m *waybill.Message) error {
 			heads.Add(1)
 			m.Emit(waybill.Draft{Type: "Next", Content: []byte(`{}`)})
 			return nil
@@ -88,7 +88,7 @@ types: {Head: {queues: [Q]}, Line: {queues: [Q]}, Next: {queues: [Q], handler: {
 		ids := node.SendBatch(object("Head", "P1", `"head"`), object("Line", "P1", `"bad"`), object("Line", "P1", `"fine"`))
 		later := node.SendObject(object("Line", "P1", `"later"`))
 		node.Await(later, "blocked")
-		awaitCounts(node.API, domain.Counts{Queued: 1, Failed: 3})
+		node.AwaitCounts("Q", domain.Counts{Queued: 1, Failed: 3})
 		require.Equal(t, "order P1 is closed", node.Message(ids[0]).Error)
 		require.Contains(t, node.Steps(ids[0])[1].Infolog, ids[1])
 
@@ -102,16 +102,16 @@ types: {Head: {queues: [Q]}, Line: {queues: [Q]}, Next: {queues: [Q], handler: {
 		act("queue", 1, "Queued")
 		act("cancel", 2, "Canceled")
 		act("trash", 0, "Canceled")
-		require.Equal(t, ids, idsOf(node.API, "trashed=true"))
+		require.Equal(t, ids, node.IDs("order=asc&trashed=true"))
 		act("restore", 1, "Canceled")
-		require.Empty(t, idsOf(node.API, "trashed=true"))
-		require.Empty(t, idsOf(node.API, "type=Next"), "a unit that fails emits nothing")
+		require.Empty(t, node.IDs("order=asc&trashed=true"))
+		require.Empty(t, node.IDs("order=asc&type=Next"), "a unit that fails emits nothing")
 
 		node.Do(http.MethodPut, "messages/"+ids[1]+"/content", "mended").Is(http.StatusOK)
 		result := rig.Read[bulk.Result](node.Post("messages/bulk", `{"action": "queue", "filter": {"state": "Canceled"}}`))
 		require.Equal(t, [2]int{3, 0}, [2]int{result.Changed, result.Skipped})
 		node.Post("queues/Q/resume", "")
-		awaitCounts(node.API, domain.Counts{Processed: 5})
+		node.AwaitCounts("Q", domain.Counts{Processed: 5})
 		require.EqualValues(t, 3, heads.Load())
 	})
 }
@@ -127,7 +127,7 @@ types: {Head: {queues: [Q], handler: {noop: {}}}, Line: {queues: [Q], handler: {
 	status.Store(http.StatusOK)
 	node.Await(ids[1], "Processed")
 	var episodes []string
-	for _, e := range rig.All[queries.Event](node.API, "events?type=handler.down&type=handler.recovered") {
+	for _, e := range node.Events("type=handler.down&type=handler.recovered") {
 		episodes = append(episodes, e.Stream+" "+e.Type)
 	}
 	require.Equal(t, []string{"type/Line handler.down", "type/Line handler.recovered"}, episodes)
@@ -148,10 +148,10 @@ addresses: {out: {file: {dir: out}}}
 		server.Do(http.MethodPost, "messages/"+ids[2]+"/cancel", "").Refused(http.StatusConflict, "message_running")
 		server.Kill()
 		server = rig.Serve(t, dir, store)
-		awaitCounts(server.API, domain.Counts{Processed: 3})
+		server.AwaitCounts("Q", domain.Counts{Processed: 3})
 		require.Equal(t, "3\n3\n", readFile(t, dir, "calls"))
 		for i, id := range ids {
-			require.Equal(t, "queued abandoned handled transmitted processed", story(server.API, id))
+			require.Equal(t, "queued abandoned handled transmitted processed", server.Story(id))
 			require.Equal(t, strconv.Itoa(i+1), readFile(t, dir, "out", id+".json"))
 		}
 	})

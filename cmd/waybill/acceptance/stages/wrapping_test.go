@@ -89,7 +89,7 @@ func bodyEntry(t *testing.T, text, namespace string) element {
 func TestTextCannotBreakOutOfASOAPEnvelope(t *testing.T) {
 	node := start(t, "queues: {Q: {}}\ntypes: {Out: {queues: [Q], addresses: [soap]}}\naddresses: {soap: {file: {dir: out}, envelope: soap12}}")
 	wrapped := func(text, contentType string) element {
-		id := node.SendObject(object("Out", "", asJSON(t, text), `"content_type": "`+contentType+`"`))
+		id := node.SendObject(object("Out", "", rig.Quote(text), `"content_type": "`+contentType+`"`))
 		node.Await(id, "Processed")
 		return bodyEntry(t, readFile(t, node.Dir, "out", id+".xml"), "http://www.w3.org/2003/05/soap-envelope")
 	}
@@ -122,7 +122,7 @@ addresses: {flat: {file: {dir: deep/out, name: "{key}"}}, nested: {file: {dir: d
 	for i, key := range keys {
 		id := node.SendObject(object("Out", key, strconv.Itoa(i)))
 		node.Await(id, "Processed")
-		name := bodyOf(node.API, id, "reply")
+		name := node.Body(id, "reply")
 		require.Regexp(t, `^[\pL\pN%_][\pL\pN%_.~-]*$`, name)
 		require.Equal(t, strconv.Itoa(i), readFile(t, out, name))
 	}

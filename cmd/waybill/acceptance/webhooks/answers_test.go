@@ -57,7 +57,7 @@ func TestWhatEachAnswerComesTo(t *testing.T) {
 				state:  "Delivered", statuses: []int{404, 503, 200},
 			},
 			"hang":          {answer: hang, patch: `"timeout": "200ms"`, state: "Failed", statuses: []int{0, 0, 0}, lastError: "timeout"},
-			"refused":       {patch: `"url": ` + quoted(deadURL(t)), state: "Failed", statuses: []int{0, 0, 0}, lastError: "connection refused"},
+			"refused":       {patch: `"url": ` + rig.Quote(deadURL(t)), state: "Failed", statuses: []int{0, 0, 0}, lastError: "connection refused"},
 			"untrusted":     {patch: `"ca": null`, state: "Failed", statuses: []int{0, 0, 0}, lastError: "certificate"},
 			"endless-ok":    {answer: endless(200), state: "Delivered", statuses: []int{200}, lastText: strings.Repeat("x", 1024)},
 			"endless-error": {answer: endless(500), state: "Failed", statuses: []int{500, 500, 500}, lastText: strings.Repeat("x", 1024)},

@@ -78,5 +78,5 @@ func TestListenPrintsJSONAndRefusesWhatIsNoEvent(t *testing.T) {
 	listen.Do(http.MethodPost, "/", "hello").Is(http.StatusBadRequest)
 	listen.Do(http.MethodPost, "/", `{"n": 1234567890123456789}`, "Content-Type", "application/json",
 		"Ce-Specversion", "1.0", "Ce-Id", "1", "Ce-Source", "/s", "Ce-Type", "t", "Ce-Subject", "50%25%20off").Is(http.StatusNoContent)
-	listen.AwaitLog(regexp.MustCompile(`(?m)^\{"data":\{"n":1234567890123456789\}.*"subject":"50% off"`))
+	listen.AwaitLog(regexp.MustCompile(`(?m)^\{.*"subject":"50% off".*"data":\{"n":1234567890123456789\}\}$`))
 }

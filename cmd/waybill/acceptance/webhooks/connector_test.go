@@ -124,7 +124,7 @@ func TestTheConnectorWorksAsItsDefinitionSays(t *testing.T) {
 		require.Contains(t, p.doc.Paths.Value(path).Extensions, "x-ms-notification-content")
 		require.Equal(t, map[string]string{"Q": "Shop floor", "Other": "Other"}, p.dropDown(fields["queue"]))
 		require.Equal(t, map[string]string{"Good": "Good news", "Bad": "Bad"}, p.dropDown(fields["type"]))
-		location := p.call("WhenMessageProcessed", "", object(`"callback_url": `+quoted(callback.URL+flowURI), `"state": "Failed"`, `"queue": "Q"`, `"type": "Bad"`)).
+		location := p.call("WhenMessageProcessed", "", object(`"callback_url": `+rig.Quote(callback.URL+flowURI), `"state": "Failed"`, `"queue": "Q"`, `"type": "Bad"`)).
 			Header.Get("Location")
 
 		process(admin, "not told")

@@ -13,7 +13,6 @@ import (
 	"github.com/waybill/waybill/cmd/waybill/rig"
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore/storetest"
-	"github.com/waybill/waybill/handlers/queries"
 )
 
 const retryInAnHour = `"retry": {"delays": ["1h"]}`
@@ -107,7 +106,7 @@ types: {Good: {queues: [Q], key: [order], handler: {noop: {}}}}
 `)
 		// The real binary, since the race detector makes so many messages slow.
 		node := rig.Serve(t, dir, store)
-		node.Do(http.MethodPost, "endpoints", object(`"name": "dead"`, `"url": `+quoted(deadURL(t)))).Is(http.StatusCreated)
+		node.Do(http.MethodPost, "endpoints", object(`"name": "dead"`, `"url": `+rig.Quote(deadURL(t)))).Is(http.StatusCreated)
 		for sent := 0; sent < backlog; {
 			var batch []string
 			for range 1000 {
@@ -124,7 +123,7 @@ types: {Good: {queues: [Q], key: [order], handler: {noop: {}}}}
 		require.Equal(t, id, got.Subject())
 
 		// The event did not wait for the backlog to be tried, and the breaker has spared that.
-		require.Less(t, len(rig.All[queries.Event](node.API, "events?type=delivery.attempted")), 100)
+		require.Less(t, len(node.Events("type=delivery.attempted")), 100)
 		dead := endpoint(node.API, "dead")
 		require.Equal(t, domain.DeliveryCounts{Pending: backlog + 1}, dead.Deliveries)
 		require.Equal(t, "failing", dead.State)
@@ -172,7 +171,7 @@ func TestPendingDeliveriesFollowANewURLAtOnce(t *testing.T) {
 			first := process(node.API, 1)
 			awaitDelivery(node.API, first, "Pending", 1)
 			second := process(node.API, 1)
-			node.Do(http.MethodPatch, "endpoints/e", object(`"url": `+quoted(moved.URL))).Is(http.StatusOK)
+			node.Do(http.MethodPatch, "endpoints/e", object(`"url": `+rig.Quote(moved.URL))).Is(http.StatusOK)
 			settle(node.API, "e")
 			require.Equal(t, []string{first, second}, moved.subjects())
 			require.Len(t, old.all(), 1)
@@ -208,7 +207,7 @@ func TestResendAndReplayReallySend(t *testing.T) {
 		}
 
 		create(node.API, "fresh", fresh)
-		node.Post("endpoints/fresh/replay", object(`"since": `+quoted(failed[2].RequestedAt.String())))
+		node.Post("endpoints/fresh/replay", object(`"since": `+rig.Quote(failed[2].RequestedAt.String())))
 		settle(node.API, "fresh")
 		require.Equal(t, ids[2:], fresh.subjects())
 		node.Post("endpoints/fresh/replay", `{"after": 0}`)

@@ -15,7 +15,6 @@ import (
 	"github.com/waybill/waybill/cmd/waybill/rig"
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore/storetest"
-	"github.com/waybill/waybill/handlers/queries"
 )
 
 // twoEpisodes runs an episode twice, and returns the events that the endpoint ops got: so many for each.
@@ -31,7 +30,7 @@ func twoEpisodes(api *rig.API, to *receiver, each int, episode func(round int)) 
 
 func awaitEvents(api *rig.API, eventType string, count int) {
 	api.T.Helper()
-	rig.Until(api.T, "the log has "+eventType, func() bool { return len(rig.All[queries.Event](api, "events?type="+eventType)) >= count })
+	rig.Until(api.T, "the log has "+eventType, func() bool { return len(api.Events("type="+eventType)) >= count })
 }
 
 func TestAFullQueueIsToldOncePerEpisode(t *testing.T) {

@@ -84,7 +84,7 @@ func TestAFlowWithASignedURL(t *testing.T) {
 		to := newReceiver(t, nil, f.install)
 		node := rig.Start(t, store, openPlant)
 		create(node.API, "flow", to, `"kind": "power-automate"`, noRetries)
-		node.Do(http.MethodPatch, "endpoints/flow", object(`"url": `+quoted(to.URL+flowURI))).Is(http.StatusOK)
+		node.Do(http.MethodPatch, "endpoints/flow", object(`"url": `+rig.Quote(to.URL+flowURI))).Is(http.StatusOK)
 		awaitDelivery(node.API, node.Send("Bad", order(1)), "Delivered", 1)
 		requireParseJSON(t, to.all()[0].body)
 

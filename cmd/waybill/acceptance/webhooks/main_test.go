@@ -2,7 +2,6 @@
 package webhooks_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
@@ -31,11 +30,6 @@ types:
 // openPlant lets endpoints that are made over the API reach the tests' receivers.
 const openPlant = plant + "egress: {allow: [127.0.0.1/32]}\n"
 
-func quoted(text string) string {
-	encoded, _ := json.Marshal(text) //nolint:errchkjson // a string always encodes
-	return string(encoded)
-}
-
 // object joins JSON members.
 func object(members ...string) string { return "{" + strings.Join(members, ", ") + "}" }
 
@@ -44,7 +38,7 @@ func order(key any) string { return fmt.Sprintf(`{"order": %q}`, fmt.Sprint(key)
 // create makes an endpoint for a receiver. members are further JSON members.
 func create(api *rig.API, name string, to *receiver, members ...string) queries.Endpoint {
 	api.T.Helper()
-	members = append(members, `"name": `+quoted(name), `"url": `+quoted(to.URL+"/hook"), `"ca": `+quoted(to.ca()), `"secret": `+quoted(signingSecret))
+	members = append(members, `"name": `+rig.Quote(name), `"url": `+rig.Quote(to.URL+"/hook"), `"ca": `+rig.Quote(to.ca()), `"secret": `+rig.Quote(signingSecret))
 	return rig.Read[queries.Endpoint](api.Do(http.MethodPost, "endpoints", object(members...)).Is(http.StatusCreated))
 }
 

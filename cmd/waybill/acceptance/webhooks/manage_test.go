@@ -15,7 +15,7 @@ import (
 
 func eventTypes(server *rig.API, streamPrefix string) (types []string) {
 	server.T.Helper()
-	for _, e := range rig.All[queries.Event](server, "events") {
+	for _, e := range server.Events("") {
 		if strings.HasPrefix(e.Stream, streamPrefix) {
 			types = append(types, e.Type)
 		}
@@ -29,7 +29,7 @@ func TestEachChangeIsAnEventAndSurvivesARestart(t *testing.T) {
 		node := rig.Start(t, store, openPlant)
 		made := create(node.API, "e", to, noRetries)
 		require.Equal(t, signingSecret, made.Secret)
-		node.Do(http.MethodPost, "endpoints", object(`"name": "E"`, `"url": `+quoted(to.URL))).Refused(http.StatusConflict, "endpoint_exists")
+		node.Do(http.MethodPost, "endpoints", object(`"name": "E"`, `"url": `+rig.Quote(to.URL))).Refused(http.StatusConflict, "endpoint_exists")
 		node.Do(http.MethodPatch, "endpoints/e", `{"concurrency": 2, "rate": "50/s"}`).Is(http.StatusOK)
 		node.Do(http.MethodPost, "activations", `{"endpoint": "e", "queues": ["Other"]}`).Is(http.StatusCreated)
 		node.Do(http.MethodDelete, "activations/"+made.Activations[0].ID, "").Is(http.StatusNoContent)
@@ -113,14 +113,14 @@ func TestABadEndpointIsRefusedByItsField(t *testing.T) {
 			`"max_content": 0`: "256KiB", `"retry": {"delays": ["soon"]}`: "retry.delays.0:", `"headers": {"Webhook-Id": "x"}`: "headers:",
 			`"headers": {"A": "b\r\nC: d"}`: "headers:", `"bearer": "x", "headers": {"authorization": "y"}`: "only one",
 			`"ca": "junk"`: "ca:", `"ca_file": "missing.pem"`: "ca_file:", `"ca": "a", "ca_file": "b"`: "only one", `"client_cert": "junk"`: "client_cert:",
-			`"kind": "power-automate", "consent": true`: "consent:", `"oauth2": {"token_url": ` + quoted(url) + `}`: "client_id",
+			`"kind": "power-automate", "consent": true`: "consent:", `"oauth2": {"token_url": ` + rig.Quote(url) + `}`: "client_id",
 			`"activations": [{"queues": ["Othre"]}]`: "Other", `"activations": [{"states": ["Done"]}]`: "states:",
 			`"activations": [{"event": "waybill.queue.full", "company": "USMF"}]`: "company:", `"activations": [{"filters": [{}]}]`: "filters:",
 		} {
-			node.Do(http.MethodPost, "endpoints", object(`"name": "e"`, `"url": `+quoted(url), members)).Refused(http.StatusUnprocessableEntity, "invalid_field", words)
+			node.Do(http.MethodPost, "endpoints", object(`"name": "e"`, `"url": `+rig.Quote(url), members)).Refused(http.StatusUnprocessableEntity, "invalid_field", words)
 		}
 		node.Do(http.MethodPost, "endpoints", `{"name": "e", "ulr": "x"}`).Refused(http.StatusUnprocessableEntity, "unknown_field", "url")
-		node.Do(http.MethodPost, "endpoints", object(`"name": "a b"`, `"url": `+quoted(url))).Refused(http.StatusUnprocessableEntity, "invalid_field", "name:")
+		node.Do(http.MethodPost, "endpoints", object(`"name": "a b"`, `"url": `+rig.Quote(url))).Refused(http.StatusUnprocessableEntity, "invalid_field", "name:")
 		require.Empty(t, eventTypes(node.API, "endpoint/"))
 	})
 }

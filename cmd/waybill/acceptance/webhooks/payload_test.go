@@ -26,7 +26,7 @@ func TestAnEndpointOfTheConfigGetsEveryDocumentedField(t *testing.T) {
 			"source": {"company": "USMF", "site": "1", "warehouse": "11", "workload": "MES"},
 			"destination": {"company": "DEMF", "site": "2", "warehouse": "22", "workload": "ERP"}}`)
 		d, got := awaitDelivery(node.API, id, "Delivered", 1), to.all()[0]
-		outcome := rig.All[queries.Event](node.API, "events?type=message.failed")[0]
+		outcome := node.Events("type=message.failed")[0]
 
 		data := got.data(t)
 		require.Contains(t, data["MessageInfolog"], "Order P7 is on hold")
@@ -94,7 +94,7 @@ func TestEachEventOfTheCatalogHasASchemaASampleAndATest(t *testing.T) {
 			sample := node.Do(http.MethodGet, "business-events/"+entry.BusinessEventID+"/sample", "").Is(http.StatusOK).Body
 			require.NoError(t, schemas.Validate(schemas.BusinessEventPath(entry.ID), []byte(sample)))
 
-			d := rig.Read[queries.Delivery](node.Post("endpoints/e/test", object(`"event": `+quoted(entry.ID))))
+			d := rig.Read[queries.Delivery](node.Post("endpoints/e/test", object(`"event": `+rig.Quote(entry.ID))))
 			require.Equal(t, domain.Delivered, d.State)
 			require.Equal(t, entry.ID, to.all()[i].Type())
 			require.Equal(t, true, to.all()[i].Extensions()["test"])

@@ -29,9 +29,9 @@ func TestAURLFromTheAPIReachesLoopbackOnlyWhileEgressAllowsIt(t *testing.T) {
 		node = rig.Start(t, store, plant)
 		require.Contains(t, awaitDelivery(node.API, process(node.API, 1), "Failed", 1).Error, "egress.allow")
 		for _, url := range []string{to.URL, strings.Replace(to.URL, "https", "http", 1), strings.Replace(to.URL, "127.0.0.1", "localhost", 1)} {
-			node.Do(http.MethodPost, "endpoints", object(`"name": "other"`, `"url": `+quoted(url))).Refused(http.StatusUnprocessableEntity, "url_not_allowed", "egress.allow")
-			node.Do(http.MethodPatch, "endpoints/e", object(`"url": `+quoted(url))).Refused(http.StatusUnprocessableEntity, "url_not_allowed")
-			node.Do(http.MethodPost, "flow-triggers", object(`"callback_url": `+quoted(url))).Refused(http.StatusUnprocessableEntity, "url_not_allowed")
+			node.Do(http.MethodPost, "endpoints", object(`"name": "other"`, `"url": `+rig.Quote(url))).Refused(http.StatusUnprocessableEntity, "url_not_allowed", "egress.allow")
+			node.Do(http.MethodPatch, "endpoints/e", object(`"url": `+rig.Quote(url))).Refused(http.StatusUnprocessableEntity, "url_not_allowed")
+			node.Do(http.MethodPost, "flow-triggers", object(`"callback_url": `+rig.Quote(url))).Refused(http.StatusUnprocessableEntity, "url_not_allowed")
 		}
 		require.Empty(t, to.all())
 	})
@@ -43,7 +43,7 @@ func TestNoSecretShowsAnywhere(t *testing.T) {
 		echo := newReceiver(t, func(w http.ResponseWriter, a arrival) {
 			w.WriteHeader(http.StatusBadRequest)
 			said := fmt.Sprint(a.request.RequestURI, a.request.URL.Query(), a.request.Header["Authorization"], a.request.Header["X-Key"])
-			fmt.Fprintf(w, `{"error": {"code": "Echo", "message": %s}}`, quoted(said))
+			fmt.Fprintf(w, `{"error": {"code": "Echo", "message": %s}}`, rig.Quote(said))
 		})
 		issuer := rig.NewReceiver(t, func(w http.ResponseWriter, call rig.Call) {
 			if w.Header().Set("Content-Type", "application/json"); strings.Contains(call.URI, "refuse") {
@@ -54,7 +54,7 @@ func TestNoSecretShowsAnywhere(t *testing.T) {
 			fmt.Fprint(w, `{"access_token": "HUSH-token", "token_type": "Bearer"}`)
 		})
 		oauth2 := func(url string) string {
-			return `"oauth2": {"client_id": "id", "client_secret": "HUSH-client", "token_url": ` + quoted(url+"/HUSH-tenant-0123456789") + `}`
+			return `"oauth2": {"client_id": "id", "client_secret": "HUSH-client", "token_url": ` + rig.Quote(url+"/HUSH-tenant-0123456789") + `}`
 		}
 		dead := deadURL(t)
 		node := rig.Start(t, store, openPlant+fmt.Sprintf("endpoints: {declared: {url: %q, bearer: HUSH-bearer, retry: {delays: []}}}\n", dead+path))
@@ -65,7 +65,7 @@ func TestNoSecretShowsAnywhere(t *testing.T) {
 			"refused-token": oauth2(issuer.URL + "/refuse"), "dead-issuer": oauth2(dead),
 		} {
 			create(node.API, name, echo, noRetries, members)
-			look(http.MethodPatch, "endpoints/"+name, object(`"url": `+quoted(echo.URL+path)))
+			look(http.MethodPatch, "endpoints/"+name, object(`"url": `+rig.Quote(echo.URL+path)))
 			look(http.MethodPost, "endpoints/"+name+"/test", "")
 		}
 		for _, bad := range []string{
@@ -116,7 +116,7 @@ func TestAReceiverGetsTheClientCertificateTokenAndHeaders(t *testing.T) {
 		awaitDelivery(node.API, process(node.API, 1), "Failed", 1)
 
 		caFile := rig.WriteFile(t, t.TempDir(), "ca.pem", to.ca())
-		node.Do(http.MethodPatch, "endpoints/e", object(`"client_cert": `+quoted(certificate), `"client_key": `+quoted(key), `"ca_file": `+quoted(caFile))).Is(http.StatusOK)
+		node.Do(http.MethodPatch, "endpoints/e", object(`"client_cert": `+rig.Quote(certificate), `"client_key": `+rig.Quote(key), `"ca_file": `+rig.Quote(caFile))).Is(http.StatusOK)
 		// The file was read once.
 		rig.WriteFile(t, "", caFile, "gone")
 		process(node.API, 2)

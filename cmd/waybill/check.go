@@ -1,0 +1,31 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/waybill/waybill"
+	"github.com/waybill/waybill/domain"
+)
+
+func checkCommand() *cobra.Command {
+	var flags configFlags
+	return flags.addFlags(command("check", "Check the config, and that it strands no message in its store", func(cmd *cobra.Command, _ []string) error {
+		file, err := flags.load()
+		if err != nil {
+			return err
+		}
+		warnings, err := waybill.Check(cmd.Context(), file.Config)
+		for _, warning := range warnings {
+			fmt.Fprintln(os.Stderr, "warning:", safe(warning))
+		}
+		if err != nil {
+			return flags.locate(file, err)
+		}
+		fmt.Printf("%s is valid: %s, %s, %s.\n", flags.config,
+			domain.Plural(len(file.Config.Queues), "queue"), domain.Plural(len(file.Config.Types), "type"), domain.Plural(len(file.Config.Endpoints), "endpoint"))
+		return nil
+	}))
+}

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/waybill/waybill/domain"
+)
+
+// failure is an error of a command that was used rightly. All others are wrong usage.
+type failure struct{ error }
+
+// usageError is wrong usage that only a command's own code can see.
+type usageError struct{ error }
+
+func wrongUsage(format string, args ...any) error { return &usageError{fmt.Errorf(format, args...)} }
+
+// command makes a command. Its use names the arguments: in capitals, and in brackets if they may be left out.
+func command(use, short string, run func(cmd *cobra.Command, args []string) error) *cobra.Command {
+	wanted := strings.Fields(use)[1:]
+	return &cobra.Command{
+		Use: use, Short: short,
+		Args: func(_ *cobra.Command, args []string) error {
+			switch {
+			case len(args) > len(wanted) && !strings.HasSuffix(strings.TrimSuffix(use, "]"), "..."):
+				return fmt.Errorf("%s is one argument too many", domain.Quote(args[len(wanted)]))
+			case len(args) < len(wanted) && !strings.HasPrefix(wanted[len(args)], "["):
+				return fmt.Errorf("%s is missing", wanted[len(args)])
+			case slices.Contains(args, ""):
+				// An unset shell variable would otherwise name another route.
+				return fmt.Errorf("%s is empty", wanted[min(slices.Index(args, ""), len(wanted)-1)])
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			err := run(cmd, args)
+			if _, misused := errors.AsType[*usageError](err); err != nil && !misused {
+				return &failure{err}
+			}
+			return err
+		},
+	}
+}
+
+// group makes a command that only holds others.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.ArbitraryArgs, RunE: helpOrSuggest}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// helpOrSuggest gets what is left of a command line once the known commands have been taken from it.
+func helpOrSuggest(cmd *cobra.Command, rest []string) error {
+	if len(rest) == 0 || !cmd.HasSubCommands() {
+		return cmd.Help()
+	}
+	var known []string
+	for _, sub := range cmd.Commands() {
+		if !sub.Hidden {
+			known = append(known, sub.Name())
+		}
+	}
+	return fmt.Errorf("there is no command %s; %s", domain.Quote(rest[0]), domain.Suggest(rest[0], known))
+}
+
+// addHelp adds cobra's help command, but has it take a misspelt name for wrong usage.
+func addHelp(root *cobra.Command, groupID string) {
+	root.SetHelpCommandGroupID(groupID)
+	root.InitDefaultHelpCmd()
+	help := child(root, "help")
+	help.Short, help.RunE = "Describe a command", func(_ *cobra.Command, args []string) error {
+		found, rest, err := root.Find(args)
+		if err != nil {
+			return err
+		}
+		return helpOrSuggest(found, rest)
+	}
+}
+
+func child(parent *cobra.Command, name string) *cobra.Command {
+	commands := parent.Commands()
+	return commands[slices.IndexFunc(commands, func(cmd *cobra.Command) bool { return cmd.Name() == name })]
+}

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"net/url"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+const (
+	queueParam  = "queue: only these queues, split by commas"
+	orderParam  = "order: asc for oldest first"
+	sinceParam  = "since: only from this time or date on"
+	untilParam  = "until: only before this time or date"
+	limitParam  = "limit: the most to list, up to 1000 (default 50)"
+	cursorParam = "cursor: where the page before ended"
+	asOfParam   = "as_of: as it was at this position or time"
+)
+
+// parameters makes a flag of each of a route's parameters, given as "name: usage", and returns their reader.
+// A usage that ends in ? makes a switch.
+func parameters(cmd *cobra.Command, specs ...string) func() url.Values {
+	for _, spec := range specs {
+		name, usage, _ := strings.Cut(spec, ": ")
+		switch usage, isSwitch := strings.CutSuffix(usage, "?"); {
+		case isSwitch:
+			cmd.Flags().Bool(flagOf(name), false, usage)
+		case name == "q":
+			cmd.Flags().StringP(flagOf(name), "q", "", usage)
+		default:
+			cmd.Flags().String(flagOf(name), "", usage)
+		}
+	}
+	return func() url.Values {
+		values := url.Values{}
+		for _, spec := range specs {
+			name, _, _ := strings.Cut(spec, ": ")
+			if flag := cmd.Flags().Lookup(flagOf(name)); flag.Changed {
+				values.Set(name, flag.Value.String())
+			}
+		}
+		return values
+	}
+}
+
+func flagOf(parameter string) string {
+	if parameter == "q" {
+		return "search"
+	}
+	return strings.ReplaceAll(parameter, "_", "-")
+}

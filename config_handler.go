@@ -1,0 +1,104 @@
+package waybill
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/waybill/waybill/handlers/plan"
+	"github.com/waybill/waybill/notify/transport"
+)
+
+// Handler does the work of a type. Set one field.
+type Handler struct {
+	// HTTP posts each message as a binary-mode CloudEvent.
+	HTTP *Target `yaml:"http"`
+	// Exec runs a program for each message.
+	Exec *Exec `yaml:"exec"`
+	// JQ is a jq program, whose output is the result.
+	JQ string `yaml:"jq"`
+	// Noop succeeds at once.
+	Noop *struct{} `yaml:"noop"`
+
+	each func(context.Context, *Message) error
+	// batch is a pointer, so that types which share it can be told from types which do not.
+	batch *func(context.Context, []*Message) error
+}
+
+func (h Handler) internal(p *plan.Plan, at plan.Field) plan.Handler {
+	var given []plan.Handler
+	if h.HTTP != nil {
+		given = append(given, p.HTTPHandler(at.At("http"), h.HTTP.internal(p, at.At("http"))))
+	}
+	if h.Exec != nil {
+		given = append(given, p.ExecHandler(at.At("exec"), h.Exec.Command, h.Exec.Env))
+	}
+	if h.JQ != "" {
+		given = append(given, plan.JQHandler(at.At("jq"), h.JQ))
+	}
+	if h.Noop != nil {
+		given = append(given, plan.NoopHandler())
+	}
+	if h.each != nil {
+		given = append(given, plan.GoHandler(goHandler(h.each), at.String()))
+	}
+	if h.batch != nil {
+		given = append(given, plan.GoHandler(goBatchHandler(*h.batch), fmt.Sprintf("%p", h.batch)))
+	}
+	return plan.OnlyHandler(at, given)
+}
+
+// Exec runs a program for each message, with the content on its standard input.
+type Exec struct {
+	// Command is the program and its arguments. There is no shell.
+	Command []string `yaml:"command"`
+	// Env adds to the environment.
+	Env map[string]string `yaml:"env"`
+}
+
+// Target is where HTTP requests go, and how they prove who sends them.
+type Target struct {
+	// URL is where the requests go.
+	URL string `yaml:"url,secret"`
+	// Secret signs each request as Standard Webhooks describes. It is whsec_ and base64.
+	Secret string `yaml:"secret,secret"`
+	// PreviousSecret signs too, for the time of a rotation.
+	PreviousSecret string `yaml:"previous_secret,secret"`
+	// Headers go with each request.
+	Headers map[string]string `yaml:"headers,secret"`
+	// Bearer is a fixed token for the Authorization header.
+	Bearer string `yaml:"bearer,secret"`
+	// OAuth2 gets such tokens with client credentials.
+	OAuth2 *OAuth2 `yaml:"oauth2"`
+	// CAFile holds authorities to trust beside the system's, in PEM.
+	CAFile string `yaml:"ca_file"`
+	// CertFile holds a client certificate, in PEM.
+	CertFile string `yaml:"cert_file"`
+	// KeyFile holds its key, in PEM.
+	KeyFile string `yaml:"key_file"`
+}
+
+func (t Target) internal(p *plan.Plan, at plan.Field) transport.Target {
+	return transport.Target{
+		URL: t.URL, Secret: t.Secret, PreviousSecret: t.PreviousSecret, Headers: t.Headers, Bearer: t.Bearer, OAuth2: t.OAuth2.internal(),
+		CA: p.PEM(at.At("ca_file"), t.CAFile), ClientCert: p.PEM(at.At("cert_file"), t.CertFile), ClientKey: p.PEM(at.At("key_file"), t.KeyFile),
+	}
+}
+
+// OAuth2 gets a bearer token with client credentials.
+type OAuth2 struct {
+	// TokenURL is where tokens are asked for.
+	TokenURL string `yaml:"token_url"`
+	// ClientID is the name that Waybill has there.
+	ClientID string `yaml:"client_id"`
+	// ClientSecret goes with it.
+	ClientSecret string `yaml:"client_secret,secret"`
+	// Scope is what the token is asked for.
+	Scope string `yaml:"scope"`
+}
+
+func (o *OAuth2) internal() *transport.OAuth2 {
+	if o == nil {
+		return nil
+	}
+	return new(transport.OAuth2(*o))
+}

@@ -1,0 +1,58 @@
+package waybill
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/handlers/commands"
+	"github.com/waybill/waybill/handlers/outbox"
+	"github.com/waybill/waybill/handlers/plan"
+)
+
+// Outbox is a table of an application's PostgreSQL, to which it adds messages within its own transactions.
+type Outbox struct {
+	// URL is the application's database. The default is the store.
+	URL string `yaml:"url,secret"`
+	// Topic is the topic in watermill-sql, whose table is watermill_TOPIC. The default is the outbox's name.
+	Topic string `yaml:"topic"`
+	// Table names the table in the topic's place, with its schema before a dot if need be.
+	Table string `yaml:"table"`
+	// Type is the message type of rows that name none.
+	Type string `yaml:"type"`
+	// Queue is the queue of rows that name none.
+	Queue string `yaml:"queue"`
+	// Poll is the wait after finding no row. The default is 200ms.
+	Poll time.Duration `yaml:"poll"`
+}
+
+func (o Outbox) addTo(p *plan.Plan, at plan.Field) {
+	poll := plan.Between(at.At("poll"), o.Poll, 200*time.Millisecond, time.Millisecond, time.Hour)
+	p.AddOutbox(at, &outbox.Outbox{Name: at.Name(), Type: o.Type, Queue: o.Queue, Poll: poll}, o.URL, o.Topic, o.Table)
+}
+
+// Job sends a message on a schedule, once for each tick over all nodes. Ticks that pass while no node runs become one.
+type Job struct {
+	// Schedule is a cron expression, in UTC unless it begins with CRON_TZ=.
+	Schedule string `yaml:"schedule"`
+	// Type is the message's type.
+	Type string `yaml:"type"`
+	// Content is JSON, XML or other text. The default is {}.
+	Content string `yaml:"content,json"`
+	// Queue is where it goes. The default is the type's first.
+	Queue string `yaml:"queue"`
+	// Key is the message's key. By default it is taken from the content.
+	Key string `yaml:"key"`
+	// Version is the version of its type.
+	Version string `yaml:"version"`
+	// Company is the company of both its source and its destination.
+	Company string `yaml:"company"`
+}
+
+func (j Job) addTo(p *plan.Plan, at plan.Field) {
+	party := domain.Party{Company: j.Company}
+	p.AddJob(at, j.Schedule, commands.Draft{
+		Type: j.Type, Queue: j.Queue, Key: j.Key, Version: j.Version, Process: at.Name(),
+		Content: []byte(cmp.Or(j.Content, "{}")), Source: party, Destination: party,
+	})
+}

@@ -1,0 +1,37 @@
+package waybill
+
+import (
+	"strings"
+
+	"github.com/waybill/waybill/domain"
+	"github.com/waybill/waybill/handlers/plan"
+)
+
+// Error is a refusal. Nothing was changed, unless its Code is outcome_unknown.
+type Error struct {
+	// Code is the same as the HTTP API's, such as unknown_type or queue_full.
+	Code   string
+	Detail string
+	// Temporary is set if the same call may succeed later.
+	Temporary bool
+}
+
+func (e *Error) Error() string { return e.Detail }
+
+func publicError(err error) error {
+	if refusal := domain.AsRefusal(err); refusal != nil {
+		return &Error{Code: refusal.Code, Detail: refusal.Detail, Temporary: refusal.Kind == domain.Overloaded || refusal.Kind == domain.Unavailable}
+	}
+	return err
+}
+
+// ConfigError is a fault in a Config. Several are joined by [errors.Join].
+type ConfigError struct {
+	// Path leads to the field by the names of waybill.yaml, such as queues, Orders, tasks.
+	Path   []string
+	Reason string
+}
+
+func (e *ConfigError) Error() string { return strings.Join(e.Path, ".") + ": " + e.Reason }
+
+func configError(fault plan.Fault) error { return new(ConfigError(fault)) }

@@ -1,0 +1,145 @@
+package sqldb_test
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/waybill/waybill/eventstore/sqldb"
+	"github.com/waybill/waybill/eventstore/storetest"
+)
+
+var things = sqldb.NewTable("things", 1, "id bigint", "made text fixed", "name text", "data bytea")
+
+type thing struct {
+	id               int64
+	made, name, data string
+}
+
+// awkward has what a text format would have to escape, and empty values, which must not become NULL.
+func awkward(id int64, round string) thing {
+	names := []string{"", "NULL", "\\N", "a\tb\nc", "{\"x\",'y'}", "größe 大"}
+	return thing{id, round, names[uint64(id)%6] + round[:id&1], strings.Repeat(string([]byte{0, 0xff, byte(id)}), int(id&3))}
+}
+
+func (v thing) addTo(rows *sqldb.Rows) { rows.Add(v.id, v.made, v.name, []byte(v.data)) }
+
+func openThings(t *testing.T, location string) *sqldb.DB {
+	t.Helper()
+	db, err := sqldb.Open(t.Context(), location)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, db.Close()) })
+	require.NoError(t, db.PrepareForWriting(t.Context()))
+	require.NoError(t, db.Write(t.Context(), func(tx sqldb.Tx) error {
+		tx.Exec("CREATE TABLE things (id BIGINT PRIMARY KEY, made TEXT NOT NULL, name TEXT NOT NULL, data BYTEA NOT NULL)")
+		return nil
+	}))
+	return db
+}
+
+func requireThings(t *testing.T, r sqldb.Reader, want map[int64]thing) {
+	t.Helper()
+	stored, err := sqldb.Select(r, func(row sqldb.Row) (v thing, err error) {
+		var data []byte
+		err = row.Scan(&v.id, &v.made, &v.name, &data)
+		v.data = string(data)
+		return v, err
+	}, "SELECT "+things.Columns+" FROM things ORDER BY id")
+	require.NoError(t, err)
+	require.Len(t, stored, len(want))
+	for i, id := range slices.Sorted(maps.Keys(want)) {
+		require.Equal(t, want[id], stored[i])
+	}
+}
+
+func everywhere(t *testing.T, test func(t *testing.T, location string)) {
+	t.Helper()
+	storetest.Each(t, test)
+	t.Run("pgbouncer", func(t *testing.T) { test(t, storetest.Pooler(t, storetest.Postgres(t), "")) })
+}
+
+// Few rows, many rows and their remainders each take another way to the database.
+func TestRowsArriveWholeAndInOrderWhateverTheirNumber(t *testing.T) {
+	everywhere(t, func(t *testing.T, location string) {
+		db, want := openThings(t, location), map[int64]thing{}
+		first := int64(-3)
+		for _, count := range []int64{1, 5, 63, 64, 65, 341, 2000} {
+			require.NoError(t, db.Write(t.Context(), func(tx sqldb.Tx) error {
+				inserts, updates, upserts, deletes := things.Inserts(), things.Updates(), things.Upserts(), things.Deletes()
+				for id := first; id < first+count; id++ {
+					awkward(id, "inserted").addTo(inserts)
+					changed := awkward(id+1, "updated")
+					changed.id = id
+					changed.addTo(updates)
+					changed.made = "inserted"
+					want[id] = changed
+				}
+				tx.Write(inserts, updates)
+				require.Zero(t, inserts.Len())
+				requireThings(t, tx, want)
+				for id := first + count/2; id < first+count/2+count; id++ {
+					next := awkward(id, "upserted")
+					if next.addTo(upserts); id < first+count {
+						next.made = "inserted"
+					}
+					if want[id] = next; id%3 == 0 {
+						deletes.Add(id)
+						delete(want, id)
+					}
+				}
+				tx.Write(upserts, deletes)
+				return nil
+			}))
+			requireThings(t, db.Reader(t.Context()), want)
+			first += 2 * count
+		}
+	})
+}
+
+func TestAnErrorInRowsThatWentAheadUndoesTheTransaction(t *testing.T) {
+	everywhere(t, func(t *testing.T, location string) {
+		db := openThings(t, location)
+		insert := func(ids ...int64) error {
+			return db.Write(t.Context(), func(tx sqldb.Tx) error {
+				rows := things.Inserts()
+				for _, first := range ids {
+					for id := first; id < first+300; id++ {
+						awkward(id, "inserted").addTo(rows)
+					}
+					tx.Write(rows)
+				}
+				return nil
+			})
+		}
+		require.ErrorContains(t, insert(0, 299, 1000), "things")
+		requireThings(t, db.Reader(t.Context()), nil)
+		require.NoError(t, insert(0, 300))
+	})
+}
+
+func TestOnlyAnUnsyncedWriteSkipsTheWaitForTheDisk(t *testing.T) {
+	everywhere(t, func(t *testing.T, location string) {
+		db := openThings(t, location)
+		query, full := "SELECT synchronous || '' FROM pragma_synchronous", "2"
+		if db.Dialect() == sqldb.Postgres {
+			query, full = "SHOW synchronous_commit", "on"
+		}
+		var synced []bool
+		ask := func(tx sqldb.Tx) error {
+			setting, err := sqldb.First(tx, sqldb.Value[string], query)
+			synced = append(synced, setting == full)
+			return err
+		}
+		require.NoError(t, db.WriteUnsynced(t.Context(), ask))
+		require.NoError(t, db.Write(t.Context(), ask))
+		require.Error(t, db.WriteUnsynced(t.Context(), func(tx sqldb.Tx) error {
+			tx.Exec("DELETE FROM nowhere")
+			return nil
+		}))
+		require.NoError(t, db.Write(t.Context(), ask))
+		require.Equal(t, []bool{false, true, true}, synced)
+	})
+}
