@@ -30,6 +30,18 @@ type chartCell struct {
 	queue       string
 }
 
+// chartCounts has, for each cell, a count of each of the chartedEvents.
+type chartCounts map[chartCell][4]int64
+
+// add counts events in the minute that begins at start, and in its hour.
+func (c chartCounts) add(start int64, queue, eventType string, count int64) {
+	for _, cell := range []chartCell{{minute, start, queue}, {hour, start - start%hour, queue}} {
+		counts := c[cell]
+		counts[slices.Index(chartedEvents, eventType)] += count
+		c[cell] = counts
+	}
+}
+
 // chartsFeed is the consumer that counts arrivals and outcomes by queue and time.
 func chartsFeed() eventstore.Consumer {
 	return eventstore.Consumer{Name: chartsView, Tables: []string{"chart_counts"}, Prepare: func(r sqldb.Reader, page eventstore.Page) (func(sqldb.Tx) error, error) {
@@ -48,8 +60,8 @@ func chartsFeed() eventstore.Consumer {
 	}}
 }
 
-func countCells(r sqldb.Reader, page eventstore.Page) (map[chartCell][4]int64, error) {
-	cells := map[chartCell][4]int64{}
+func countCells(r sqldb.Reader, page eventstore.Page) (chartCounts, error) {
+	cells := chartCounts{}
 	where := page.Of(r, chartedEvents...)
 	return cells, r.Query(sqldb.Statement{
 		SQL: "SELECT time / 60000000 * 60, queue, type, count(*) FROM events" + where.String() + "GROUP BY 1, 2, 3", Args: where.Args,
@@ -59,11 +71,7 @@ func countCells(r sqldb.Reader, page eventstore.Page) (map[chartCell][4]int64, e
 			if err := row.Scan(&start, &queue, &eventType, &count); err != nil {
 				return err
 			}
-			for _, cell := range []chartCell{{minute, start, queue}, {hour, start - start%hour, queue}} {
-				counts := cells[cell]
-				counts[slices.Index(chartedEvents, eventType)] += count
-				cells[cell] = counts
-			}
+			cells.add(start, queue, eventType, count)
 			return nil
 		},
 	})

@@ -45,9 +45,13 @@ func Verify(ctx context.Context, store *eventstore.Store, defs *domain.Definitio
 	return verified, cmp.Or(err, <-searched)
 }
 
-// check walks the log, replays it into scratch, and compares the inline views.
+// check walks the log, replays it into scratch, and compares the inline views and the charts.
 func (v *Verified) check(ctx context.Context, r sqldb.Reader, scratch sqldb.Tx, anchors []eventstore.Anchor, progress Progress) error {
 	head, err := eventstore.ReadHead(r)
+	if err != nil {
+		return err
+	}
+	charts, err := projections.NewChartsCheck(r)
 	if err != nil {
 		return err
 	}
@@ -56,6 +60,7 @@ func (v *Verified) check(ctx context.Context, r sqldb.Reader, scratch sqldb.Tx, 
 			v.Events += int64(len(events))
 			v.Leaves = through - v.Events
 			progress("log", through, head.Position)
+			charts.Apply(events)
 			return fold(events)
 		})
 		return err
@@ -63,7 +68,7 @@ func (v *Verified) check(ctx context.Context, r sqldb.Reader, scratch sqldb.Tx, 
 	if err != nil {
 		return err
 	}
-	return projections.CompareInline(r, scratch)
+	return cmp.Or(projections.CompareInline(r, scratch), charts.Compare())
 }
 
 // withScratch gives a transaction on a temporary store, which is never committed.

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -65,6 +66,10 @@ func TestVerifyNamesTheFirstBadPosition(t *testing.T) {
 		{"DELETE FROM bundles WHERE id = 10", "row [10] of the table bundles is missing"},
 		{"INSERT INTO lanes VALUES ('Q', 'kone', 0, 1, '', '', 0)", "row [Q kone] of the table lanes should not be there"},
 		{"DELETE FROM search", "view search is not what the log says: its row [1] is missing"},
+		{"DELETE FROM chart_counts WHERE span = 3600", "view charts is not what the log says: its row [3600 "},
+		{"DELETE FROM chart_counts WHERE span = 60", "Q] is missing"},
+		{"UPDATE chart_counts SET processed = 0", "Q] has a wrong processed"},
+		{"INSERT INTO chart_counts VALUES (3600, 0, 'Other', 1, 0, 0, 0)", "row [3600 0 Other] should not be there"},
 		{cutOff, "view queues is not what the log says"},
 	}
 	storetest.Each(t, func(t *testing.T, store string) {
@@ -74,7 +79,7 @@ func TestVerifyNamesTheFirstBadPosition(t *testing.T) {
 		require.ErrorContains(t, err, "append-only", "a purge leaves no way open behind it")
 		unguard(t, store)
 		var undo string
-		for _, table := range append([]string{"events", "bodies", "leaves", "log_head", "search"}, inlineTables...) {
+		for _, table := range append([]string{"events", "bodies", "leaves", "log_head", "search", "chart_counts"}, inlineTables...) {
 			columns, into := "*", ""
 			if table == "search" && !rig.IsPostgres(store) {
 				columns, into = "rowid, words, holders", "(rowid, words, holders)"
@@ -98,6 +103,27 @@ func TestVerifyNamesTheFirstBadPosition(t *testing.T) {
 		fails(t, onStore(node.API, "verify"), "position 3", "no purge accounts for")
 		fails(t, onStore(node.API, "export", "damaged.gz"), "position 3")
 		require.NoFileExists(t, filepath.Join(node.Dir, "damaged.gz"))
+	})
+}
+
+func TestOnlyAPurgeExcusesChartsThatCountMoreThanTheLog(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, store string) {
+		node := rig.Start(t, store, plain)
+		sent := node.Await(node.Send("T", order("one")), "Processed")
+		node.AwaitViews()
+		rig.Exec(t, store, "UPDATE chart_counts SET failed = 1")
+		fails(t, onStore(node.API, "verify"), "has a wrong failed", "waybill rebuild charts")
+
+		node.MustRun("projections", "rebuild", "charts")
+		verify(node.API)
+
+		// The first message's minute leaves the charts, and its hour stays.
+		rig.AdvanceClock(t, store, 72*time.Hour)
+		node.Await(node.Send("T", order("two")), "Processed")
+		node.AwaitViews()
+		verify(node.API)
+		purge(node.API, "messages/"+string(sent.ID))
+		verify(node.API)
 	})
 }
 
