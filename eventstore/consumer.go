@@ -79,7 +79,7 @@ func (s *Store) Trail(ctx context.Context, consumers ...Consumer) error {
 func (s *Store) takePage(consumer Consumer, msg *message.Message) (err error) {
 	ctx := msg.Context()
 	defer func() {
-		if err != nil && !errors.Is(err, sqldb.ErrOutage) && ctx.Err() == nil {
+		if WorthLogging(err) && ctx.Err() == nil {
 			s.logger.Error("a trailing view could not take a page of events, and will try again", "view", consumer.Name, "error", err)
 		}
 	}()

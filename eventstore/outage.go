@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/waybill/waybill/eventstore/sqldb"
@@ -17,6 +18,12 @@ const (
 )
 
 var errStalled = errors.New("a write is not getting through")
+
+// WorthLogging reports whether background work should log an error. The writer reports an outage once for all, and a shutdown is no fault.
+func WorthLogging(err error) bool {
+	reported := []error{sqldb.ErrOutage, ErrUnavailable, ErrCommitUnknown, ErrClosed, context.Canceled}
+	return err != nil && !slices.ContainsFunc(reported, func(known error) bool { return errors.Is(err, known) })
+}
 
 // stallLimit is how long a write may wait. It leaves time to free the lock of a frozen node.
 func (s *Store) stallLimit() time.Duration { return max(s.Patience()+2*time.Second, 5*time.Second) }

@@ -2,15 +2,27 @@ package eventstore_test
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore"
 	"github.com/waybill/waybill/eventstore/sqldb"
 	"github.com/waybill/waybill/eventstore/storetest"
 )
+
+func TestOnlyOutagesAndShutdownsAreKeptOutOfTheLog(t *testing.T) {
+	t.Parallel()
+	for _, quiet := range []error{nil, fmt.Errorf("read: %w", sqldb.ErrOutage), eventstore.ErrUnavailable, eventstore.ErrCommitUnknown, eventstore.ErrClosed, context.Canceled} {
+		require.False(t, eventstore.WorthLogging(quiet), quiet)
+	}
+	require.True(t, eventstore.WorthLogging(errors.New("no such table")))
+	require.True(t, eventstore.WorthLogging(domain.Refuse(domain.Unavailable, "archive_unavailable", "the archive cannot be written")))
+}
 
 func TestACommitWhoseAnswerIsLostIsFoundAndNotRepeated(t *testing.T) {
 	t.Parallel()

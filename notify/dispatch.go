@@ -2,14 +2,12 @@ package notify
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore"
-	"github.com/waybill/waybill/eventstore/sqldb"
 	"github.com/waybill/waybill/projections"
 )
 
@@ -51,9 +49,8 @@ func (h *Hub) Run(stopping, cutOff context.Context) {
 	}
 }
 
-// report logs an error unless it is an outage, which the writer reports once for all.
 func (h *Hub) report(what string, err error, attributes ...any) {
-	if !errors.Is(err, sqldb.ErrOutage) && !errors.Is(err, context.Canceled) && !domain.IsKind(err, domain.Unavailable) {
+	if eventstore.WorthLogging(err) {
 		h.Logger.Error(what, append(attributes, "error", err)...)
 	}
 }

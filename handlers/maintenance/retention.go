@@ -3,7 +3,6 @@ package maintenance
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -62,8 +61,7 @@ func (p *Purger) sweepAll(ctx context.Context) {
 		if done.Purged > 0 {
 			p.Logger.Info("retention purged messages", "queue", queue.Name, "purged", done.Purged, "archived", done.Archived)
 		}
-		// The writer reports outages.
-		if err != nil && ctx.Err() == nil && !errors.Is(err, sqldb.ErrOutage) && !errors.Is(err, eventstore.ErrUnavailable) {
+		if eventstore.WorthLogging(err) && ctx.Err() == nil {
 			p.Logger.Error("retention could not purge, and will try again", "queue", queue.Name, "error", err)
 		}
 	}

@@ -6,7 +6,6 @@ package processor
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -16,7 +15,6 @@ import (
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore"
-	"github.com/waybill/waybill/eventstore/sqldb"
 	"github.com/waybill/waybill/handlers/commands"
 	"github.com/waybill/waybill/handlers/stages"
 	"github.com/waybill/waybill/projections"
@@ -89,9 +87,8 @@ func (p *Processor) Start(stopping, cutOff context.Context) (wait func()) {
 // taking reports whether the node takes new work.
 func (p *Processor) taking() bool { return p.started.Load() && p.stopping.Err() == nil }
 
-// report logs an error unless it is an outage, which the writer reports once for all.
 func (p *Processor) report(what string, err error) {
-	if err != nil && !errors.Is(err, sqldb.ErrOutage) && !errors.Is(err, context.Canceled) && !domain.IsKind(err, domain.Unavailable) {
+	if eventstore.WorthLogging(err) {
 		p.logger.Error(what, "error", err)
 	}
 }

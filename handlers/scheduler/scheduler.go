@@ -43,7 +43,7 @@ func (s *Scheduler) Run(ctx context.Context) {
 	}
 	for wait := time.Duration(0); eventstore.Sleep(ctx, wait) && ctx.Err() == nil; {
 		var err error
-		if wait, err = s.tick(ctx); err != nil && ctx.Err() == nil && !errors.Is(err, sqldb.ErrOutage) && !domain.IsKind(err, domain.Unavailable) {
+		if wait, err = s.tick(ctx); eventstore.WorthLogging(err) && ctx.Err() == nil {
 			s.Logger.Error("a schedule could not be kept", "error", err)
 		}
 	}
