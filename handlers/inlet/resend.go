@@ -19,6 +19,10 @@ type Correction struct {
 	Content, Type string
 }
 
+func (fix Correction) changesContent(item *queries.RefusedDetail) bool {
+	return fix.Content != "" && fix.Content != string(item.Content.Data)
+}
+
 // Resend has a message accepted that an inbox has set aside. Asking again gives the same message.
 func (s *Source) Resend(
 	ctx context.Context, c *commands.Commands, audit commands.Audit, item *queries.RefusedDetail, fix Correction,
@@ -45,7 +49,7 @@ func (s *Source) Resend(
 			return err
 		}
 		receipt = commands.Receipt{ID: m.ID, State: m.State, Position: m.Seq, Duplicate: id == ""}
-		resent := &domain.InboxResent{Refusal: item.Position, Message: m.ID, Corrected: fix != Correction{}}
+		resent := &domain.InboxResent{Refusal: item.Position, Message: m.ID, Corrected: fix.Type != "" || fix.changesContent(item)}
 		resent.Reason = audit.Reason
 		g.Append(audit.Caller.Actor, g.View.Inbox(s.Name).Record(resent))
 		return nil
@@ -62,7 +66,7 @@ func (s *Source) prepareResend(c *commands.Commands, audit commands.Audit, item 
 	}
 	headers := Headers(item.Headers)
 	payload := item.Content.Data
-	if fix.Content != "" && fix.Content != string(payload) {
+	if fix.changesContent(item) {
 		// A signature is for the bytes that it came with.
 		delete(headers, "signature")
 		delete(headers, signatureHeader)

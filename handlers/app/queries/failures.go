@@ -2,6 +2,8 @@ package queries
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore"
@@ -18,6 +20,8 @@ type Failure struct {
 	FirstAt       domain.Time      `json:"first_at"`
 	LastAt        domain.Time      `json:"last_at"`
 	LatestMessage domain.MessageID `json:"latest_message"`
+	// Actions are the bulk actions that the caller has the right to, for at least one of the messages.
+	Actions []domain.Action `json:"actions"`
 }
 
 // Failures groups the Failed messages that pass a filter by their error, the largest group first.
@@ -37,14 +41,39 @@ func (q *Queries) Failures(ctx context.Context, caller *domain.Caller, f Message
 			return list, err
 		}
 
+		operable, err := s.operableFailures(caller, filter, groups)
+		if err != nil {
+			return list, err
+		}
+
 		paged := PageOf(groups, page)
 		list.Next = paged.Next
-		list.Items, err = s.showFailures(paged.Items)
+		list.Items, err = s.showFailures(paged.Items, operable)
 		return list, err
 	})
 }
 
-func (s *snapshot) showFailures(groups []lists.FailureGroup) ([]Failure, error) {
+// operableFailures says which of a filter's groups have a message in a queue that the caller may operate.
+func (s *snapshot) operableFailures(caller *domain.Caller, filter lists.MessageFilter, groups []lists.FailureGroup) (_ map[string]bool, err error) {
+	queues := filter.Queues
+	if queues == nil {
+		queues = slices.Collect(maps.Keys(s.view.Queues()))
+	}
+	filter.Queues = slices.DeleteFunc(slices.Clone(queues), func(queue string) bool { return !caller.May(domain.Operate, queue) })
+	switch {
+	case len(filter.Queues) == 0:
+		groups = nil
+	case len(filter.Queues) < len(queues):
+		groups, err = lists.Failures(s.view, filter)
+	}
+	operable := map[string]bool{}
+	for _, group := range groups {
+		operable[group.Group] = true
+	}
+	return operable, err
+}
+
+func (s *snapshot) showFailures(groups []lists.FailureGroup, operable map[string]bool) ([]Failure, error) {
 	seqs := make([]int64, len(groups))
 	for i, group := range groups {
 		seqs[i] = group.Latest
@@ -65,6 +94,10 @@ func (s *snapshot) showFailures(groups []lists.FailureGroup) ([]Failure, error) 
 	for i, g := range groups {
 		m := latest[g.Latest]
 		failures[i] = Failure{Error: string(texts[m.Error]), Group: g.Group, Count: g.Count, FirstAt: g.FirstAt, LastAt: g.LastAt, LatestMessage: m.ID}
+		failures[i].Actions = []domain.Action{}
+		if operable[g.Group] {
+			failures[i].Actions = []domain.Action{domain.QueueAction, domain.CancelAction}
+		}
 	}
 	return failures, nil
 }

@@ -32,6 +32,8 @@ type LogEntry struct {
 	DurationMS  int64            `json:"duration_ms"`
 	RetryAt     domain.Time      `json:"retry_at,omitempty"`
 	OvertakenBy domain.MessageID `json:"overtaken_by,omitempty"`
+	// Until is the deadline that a hand-off or an extension set.
+	Until domain.Time `json:"until,omitempty"`
 	// Address is the destination that the step sent to.
 	Address   string             `json:"address,omitempty"`
 	FollowUps []domain.MessageID `json:"follow_ups,omitempty"`
@@ -165,8 +167,10 @@ func (e *LogEntry) explain(data domain.EventData) {
 		e.RetryAt = data.RetryAt
 	case *domain.MessageHandedOff:
 		e.BundleID = data.Bundle.String()
+		e.Until = data.Until
 		e.Infolog = strings.TrimSpace(fmt.Sprintf("It is with %s until %s.\n%s", data.Who(), data.Until, e.Infolog))
 	case *domain.MessageExtended:
+		e.Until = data.Until
 		e.Infolog = fmt.Sprintf("Its deadline is now %s.", data.Until)
 	case *domain.MessageOffered:
 		if data.Withdrawn {

@@ -37,9 +37,10 @@ func (q *Queries) StoreStatus(ctx context.Context, caller *domain.Caller) (Store
 
 // RemovedQueue has left the config, and still has messages.
 type RemovedQueue struct {
-	Name        string
-	Counts      domain.Counts
-	BlockedKeys int64
+	Name   string
+	Counts domain.Counts
+	// Stats has only the blocked keys and the oldest message.
+	Stats Stats
 }
 
 // RemovedQueues lists those that the caller may read, by name.
@@ -47,9 +48,18 @@ func (q *Queries) RemovedQueues(ctx context.Context, caller *domain.Caller) ([]R
 	return inSnapshot(ctx, q, func(s *snapshot) (removed []RemovedQueue, _ error) {
 		for _, name := range slices.Sorted(maps.Keys(s.view.Queues())) {
 			queue := s.view.Queue(name)
-			if s.defs.Queue(name) == nil && caller.May(domain.Read, name) && queue.Counts != (domain.Counts{}) {
-				removed = append(removed, RemovedQueue{Name: name, Counts: queue.Counts, BlockedKeys: queue.Blocking})
+			if s.defs.Queue(name) != nil || !caller.May(domain.Read, name) || queue.Counts == (domain.Counts{}) {
+				continue
 			}
+			oldest, err := lists.ReadOldestQueued(s.reader, name, s.head.Now)
+			if err != nil {
+				return nil, err
+			}
+			stats := Stats{BlockedKeys: queue.Blocking, OldestQueued: oldest.ID}
+			if oldest.ID != "" {
+				stats.OldestQueuedSeconds = s.head.Now.Sub(oldest.Since).Seconds()
+			}
+			removed = append(removed, RemovedQueue{Name: name, Counts: queue.Counts, Stats: stats})
 		}
 		return removed, nil
 	})

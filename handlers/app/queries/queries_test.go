@@ -110,6 +110,14 @@ func (h history) testFailures(t *testing.T) {
 	require.Len(t, failures, 1)
 	assert.Equal(t, h.failed, failures[0].LatestMessage)
 	assert.Equal(t, "order 7 is closed", failures[0].Error)
+	for want, rights := range map[int]map[string][]domain.Right{
+		0: {"Q": {domain.Read}, "R": {domain.Operate}},
+		2: {"Q": {domain.Operate}, domain.EveryQueue: {domain.Read}},
+	} {
+		groups := must(h.Queries.Failures(ctx, &domain.Caller{Rights: rights}, queries.MessageFilter{}, queries.Page{})).Items
+		assert.Len(t, groups[0].Actions, want, rights)
+	}
+	assert.Equal(t, []domain.Action{domain.QueueAction, domain.CancelAction}, failures[0].Actions)
 
 	blockers := must(h.Queries.Blockers(ctx, admin, 5))
 	require.Len(t, blockers, 1)

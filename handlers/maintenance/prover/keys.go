@@ -88,20 +88,39 @@ func (p *Prover) VerifierKeys(ctx context.Context) ([]string, error) {
 	return eventstore.VerifierKeys(p.Store.Reader(ctx))
 }
 
+// OverlapUntil returns when the key before the present one stops signing, or zero if only the present one signs.
+func (p *Prover) OverlapUntil(ctx context.Context) (domain.Time, error) {
+	r := p.Store.Reader(ctx)
+	keys, err := p.readKeyring(r)
+	if err != nil {
+		return 0, err
+	}
+	return p.overlapUntil(r, keys)
+}
+
+func (p *Prover) overlapUntil(r sqldb.Reader, keys keyring) (domain.Time, error) {
+	if keys.PreviousSignerKey == "" {
+		return 0, nil
+	}
+	head, err := p.Store.ReadTimedHead(r)
+	if err != nil || head.Now >= keys.PreviousUntil {
+		return 0, err
+	}
+	return keys.PreviousUntil, nil
+}
+
 func (p *Prover) signers(r sqldb.Reader) ([]note.Signer, error) {
 	keys, err := p.readKeyring(r)
 	if err != nil {
 		return nil, err
 	}
+	overlapUntil, err := p.overlapUntil(r, keys)
+	if err != nil {
+		return nil, err
+	}
 	texts := []string{keys.SignerKey}
-	if keys.PreviousSignerKey != "" {
-		head, err := p.Store.ReadTimedHead(r)
-		if err != nil {
-			return nil, err
-		}
-		if head.Now < keys.PreviousUntil {
-			texts = append(texts, keys.PreviousSignerKey)
-		}
+	if overlapUntil != 0 {
+		texts = append(texts, keys.PreviousSignerKey)
 	}
 
 	signers := make([]note.Signer, len(texts))

@@ -66,13 +66,33 @@ func size(bytes int) string {
 	return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20))
 }
 
-// joined lists the items of a slice of any type.
-func joined(slice any) string {
-	var items []string
+// textsOf returns the items of a slice of any type.
+func textsOf(slice any) (items []string) {
 	for _, item := range reflect.ValueOf(slice).Seq2() {
 		items = append(items, fmt.Sprint(item))
 	}
-	return strings.Join(items, ", ")
+	return items
+}
+
+func joined(slice any) string { return strings.Join(textsOf(slice), ", ") }
+
+// around returns the text before and after a time that it names, or else only the whole text.
+func around(text string, t domain.Time) []string {
+	if t == 0 {
+		return []string{text}
+	}
+	return strings.SplitN(text, t.String(), 2)
+}
+
+// lineEnd names how a text's lines end, which a text area forgets.
+func lineEnd(text string) string {
+	switch {
+	case strings.Contains(text, "\r\n"):
+		return "crlf"
+	case strings.Contains(text, "\r") && !strings.Contains(text, "\n"):
+		return "cr"
+	}
+	return "lf"
 }
 
 func capitalized(text string) string {

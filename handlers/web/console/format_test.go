@@ -30,6 +30,7 @@ func TestFormatting(t *testing.T) {
 		{"It failed.", sentence("it failed")},
 		{"token:ops may not; did you?", sentence("token:ops may not; did you?")},
 		{strings.Repeat("x", 240) + "…", brief(strings.Repeat("x", 241))},
+		{"crlf cr lf lf", strings.Join([]string{lineEnd("a\r\nb"), lineEnd("a\rb"), lineEnd("a\nb\r"), lineEnd("a")}, " ")},
 		{"bad", tone(domain.Failed)},
 		{"Accepted", eventLabel("message.queued")},
 		{"Edited", eventLabel("message.edited")},

@@ -175,8 +175,6 @@ type editorPage struct {
 	Text string
 	// SaveAs is the media type of what the browser sends back, which is UTF-8.
 	SaveAs string
-	// CRLF is set if the lines end that way, which a text area forgets.
-	CRLF bool
 }
 
 // editableText returns a message's content, or an error if a text area cannot hold it.
@@ -207,6 +205,6 @@ func (v *pageRequest) editor() error {
 	if format := content.FormatOf(body.Type); !strings.Contains(strings.TrimSpace(text), "\n") && format == content.JSON {
 		text = indented(text, format)
 	}
-	page := editorPage{MessageDetail: m, Text: text, SaveAs: content.TypeOfText([]byte(text), body.Type), CRLF: strings.Contains(text, "\r\n")}
+	page := editorPage{MessageDetail: m, Text: text, SaveAs: content.TypeOfText([]byte(text), body.Type)}
 	return v.show("editor", "Edit "+cmp.Or(m.Key, string(m.ID)), page)
 }

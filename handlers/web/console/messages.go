@@ -26,7 +26,7 @@ type messagesPage struct {
 	// Filter selects, for a bulk action, all that the list shows on any of its pages.
 	Filter    url.Values
 	ExportURL string
-	// Operator is set if the caller may operate any queue.
+	// Operator is set if the caller may operate the queue of any listed message.
 	Operator bool
 	// IndexBehind is set if a search may have missed the latest messages.
 	IndexBehind bool
@@ -48,7 +48,7 @@ func (v *pageRequest) trash() error {
 
 // messageList returns a page that can be shown even with an error, so that the filters stay in sight.
 func (v *pageRequest) messageList() (messagesPage, error) {
-	page := messagesPage{filterOptions: v.filterOptions(), Filter: v.data.filters(), Operator: v.isOperator()}
+	page := messagesPage{filterOptions: v.filterOptions(), Filter: v.data.filters()}
 	page.IndexedFields = v.queries.Definitions.Load().IndexedFields(func(queue string) bool { return v.caller.May(domain.Read, queue) })
 	page.ExportURL = withQuery(v.console.links.to("messages.csv"), v.data.filters(), []any{"order", v.data.Param("order")})
 	filter, listPage, err := readMessageQuery(v.data.Query)
@@ -59,6 +59,7 @@ func (v *pageRequest) messageList() (messagesPage, error) {
 	if err != nil {
 		return page, err
 	}
+	page.Operator = slices.ContainsFunc(page.Items, func(m queries.Message) bool { return v.caller.May(domain.Operate, m.Queue) })
 	page.IndexBehind = page.IndexedThrough != nil && *page.IndexedThrough < v.data.StoreStatus.Position
 	return page, nil
 }
@@ -70,15 +71,10 @@ func readMessageQuery(values url.Values) (queries.MessageFilter, queries.Page, e
 	return filter, page, p.Err()
 }
 
-func (v *pageRequest) isOperator() bool {
-	return slices.ContainsFunc(v.queries.Definitions.Load().Queues, func(q *domain.Queue) bool { return v.caller.May(domain.Operate, q.Name) })
-}
-
 type deadLettersPage struct {
 	filterOptions
-	Groups   []failureGroup
-	Next     *string
-	Operator bool
+	Groups []failureGroup
+	Next   *string
 }
 
 type failureGroup struct {
@@ -88,7 +84,7 @@ type failureGroup struct {
 }
 
 func (v *pageRequest) deadLetters() error {
-	page := deadLettersPage{filterOptions: v.filterOptions(), Operator: v.isOperator()}
+	page := deadLettersPage{filterOptions: v.filterOptions()}
 	err := v.addFailureGroups(&page)
 	return v.showList("dead_letters", "Dead letters", page, err)
 }

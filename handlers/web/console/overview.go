@@ -49,7 +49,7 @@ func (v *pageRequest) overview() (err error) {
 		return err
 	}
 	for _, q := range page.Removed {
-		page.add(&q.Counts, &queries.Stats{BlockedKeys: q.BlockedKeys})
+		page.add(&q.Counts, &q.Stats)
 	}
 	page.Blockers, err = v.queries.Blockers(v.ctx, v.caller, maxBlockers)
 	if err != nil {

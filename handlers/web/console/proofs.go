@@ -13,8 +13,10 @@ type proofsPage struct {
 	// Trouble says why there is no checkpoint.
 	Trouble string
 	Keys    []string
-	ETag    string
-	Restore queries.LastRestore
+	// OverlapUntil is set while the key before the present one signs too.
+	OverlapUntil domain.Time
+	ETag         string
+	Restore      queries.LastRestore
 	// Proven is what the proof of the message that was asked for shows.
 	Proven *proof.Verified
 }
@@ -34,7 +36,10 @@ func (v *pageRequest) proofs() (err error) {
 	if err != nil {
 		return err
 	}
-	page.Checkpoint, err = prover.Checkpoint(v.ctx, 0)
+	page.OverlapUntil, err = prover.OverlapUntil(v.ctx)
+	if err == nil {
+		page.Checkpoint, err = prover.Checkpoint(v.ctx, 0)
+	}
 	if trouble := domain.AsError(err); trouble != nil {
 		// The page is also where an admin records the restore that ends such trouble.
 		page.Trouble = trouble.Detail

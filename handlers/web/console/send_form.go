@@ -17,7 +17,12 @@ type sendPage struct {
 	Chosen *queries.Type
 	// Skeleton is content with the fields that the type asks for.
 	Skeleton string
+	// Refused is set if the URL names a type that is not among Types.
+	Refused bool
 }
+
+// sendable reports whether the form can send a type. It cannot sign, since only the sender has the key.
+func sendable(t *queries.Type) bool { return slices.Contains(t.Actions, "send") && !t.Nonrepudiation }
 
 func (v *pageRequest) sendForm() error {
 	types, err := v.queries.Types(v.ctx, v.caller)
@@ -27,12 +32,13 @@ func (v *pageRequest) sendForm() error {
 	var page sendPage
 	for _, t := range types {
 		t.Queues = slices.DeleteFunc(t.Queues, func(queue string) bool { return !v.caller.May(domain.Send, queue) })
-		if slices.Contains(t.Actions, "send") {
+		if sendable(&t) {
 			page.Types = append(page.Types, t)
 		}
 	}
 	if len(page.Types) > 0 {
 		chosen := slices.IndexFunc(page.Types, func(t queries.Type) bool { return t.Name == v.data.Param("type") })
+		page.Refused = chosen < 0 && v.data.Param("type") != ""
 		page.Chosen = &page.Types[max(0, chosen)]
 		page.Skeleton = skeleton(page.Chosen)
 	}

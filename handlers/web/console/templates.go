@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/domain/textutil"
 	"github.com/waybill/waybill/handlers/config"
 )
@@ -59,14 +58,16 @@ func templateFuncs(l links, assetVersion string, defs *config.Current) template.
 			return def != nil && def.Pulled()
 		},
 		"rules":  func(queue string) queueRules { return rulesOf(defs.Load(), queue) },
-		"allows": slices.Contains[[]string], "readable": readable,
-		"may":    slices.Contains[[]domain.Action],
+		"allows": allows, "sendable": sendable, "readable": readable, "lineEnd": lineEnd, "around": around,
 		"args":   func(values ...any) []any { return values },
 		"choice": newChoice, "split": strings.Fields, "joined": joined, "json": jsonOf, "code": jsonCode,
 		"number": number, "count": count, "ago": ago, "span": formatSeconds, "size": size, "tone": tone, "sentence": sentence, "brief": brief,
 		"eventLabel": eventLabel, "waitLabel": waitLabel,
 	}
 }
+
+// allows reports whether the server lists an action for a thing.
+func allows(actions any, action string) bool { return slices.Contains(textsOf(actions), action) }
 
 // choice is a drop-down among a list's filters.
 type choice struct {

@@ -54,15 +54,22 @@ func TestOfSeveralWritesWithOneTagOnlyOneIsTaken(t *testing.T) {
 }
 
 func TestTheOverviewCountsAQueueThatHasLeftTheConfig(t *testing.T) {
+	t.Parallel()
+	b := newBrowser(t)
 	store := storetest.SQLite(t)
 	node := testenv.Start(t, store, shop, steps)
 	node.Await(node.SendObject(step("A", "")), "Processed")
+	node.Await(node.SendObject(step("B", "no")), "Failed")
+	waiting := node.SendObject(step("B", ""))
 	node.Stop()
 
 	idle := testenv.Handle("Other", func(context.Context, *waybill.Message) error { return nil })
 	api := testenv.Start(t, store, "queues: {New: {}}\ntypes: {Other: {queues: [New]}}", idle).In(t)
 	require.Len(t, testenv.All[queries.Queue](api, "queues"), 1)
-	attention := open(api, "/").part("attention").text()
-	assert.Contains(t, attention, "Processed1")
-	assert.Contains(t, attention, "The queue Orders is no longer in the config")
+	b.open(api.URL)
+	assert.Equal(t, []string{"1", "1", "1"}, evaluate[[]string](b, `[...document.querySelectorAll('.tiles b')].slice(0, 3).map(total => total.innerText)`))
+	b.sees("#attention", "The queue Orders is no longer in the config. It has 1 Queued, 1 Failed and 1 Processed")
+	b.sees(`.tiles [href="/messages/`+waiting+`"]`, "Oldest waiting")
+	b.click("#attention .callout a")
+	b.until(`document.querySelectorAll('#list tbody tr').length === 3`)
 }

@@ -125,6 +125,37 @@ func (d desk) signInElsewhere(token string) {
 	evaluate[bool](d.browser, `Boolean(%s.then(() => dispatchEvent(new Event('focus'))))`, request)
 }
 
+func (d desk) actOnlyWithTheRight() {
+	d.failed("", "mine", "no pallet")
+	d.failed(`"queue": "Units", `, "theirs", "no pallet")
+	d.failed(`"queue": "Units", `, "only theirs", "no forklift")
+	d.visit("/types")
+	d.signInElsewhere("clerk-token")
+	d.sees(".who", "clerk")
+
+	for _, path := range []string{"/dead-letters?queue=Units", "/dead-letters?phrase=forklift", "/messages?queue=Units"} {
+		d.visit(path)
+		d.sees("#list", "no forklift")
+		d.lacks("[data-bulk], [name=id]")
+	}
+	d.visit("/dead-letters?phrase=pallet")
+	d.click("[data-bulk=cancel]")
+	d.sees("dialog[open]", "1 message skipped")
+	d.confirm("Cancel 1 message?")
+	d.sees("#toast", "1 message canceled")
+	d.until(`!document.querySelector('[data-bulk]')`)
+
+	// The new message's page would refuse the clerk, so the form stays.
+	d.visit("/send?type=Label")
+	d.paste("[name=content]", "a label")
+	d.click("#send button")
+	d.sees("#toast", "was accepted")
+	d.sees("h1", "Send a message")
+
+	d.signInElsewhere("anna-token")
+	d.sees(".who", "anna")
+}
+
 func (d desk) followTheSession() {
 	const warns = `!dispatchEvent(new Event('beforeunload', {cancelable: true}))`
 	d.visit("/send?type=Step")

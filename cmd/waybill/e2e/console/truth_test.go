@@ -25,6 +25,7 @@ egress: {allow: [127.0.0.1/32]}
 access:
   - {name: anna, token: anna-token, admin: true}
   - {name: ben, token: ben-token, admin: true}
+  - {name: clerk, token: clerk-token, queues: {Orders: [operate], Units: [read], Labels: [send]}}
   - {name: reader, token: reader-token, queues: {Orders: [read]}}
 `
 
@@ -49,7 +50,8 @@ func TestTheConsoleDoesWhatItShowsAndSaysWhatItDid(t *testing.T) {
 		{"double click", desk.sendTwice}, {"schedule", desk.keepTheSchedule}, {"actions", desk.seeOnlyWhatWorks}, {"words", desk.readTheRules},
 		{"search and audit", desk.searchAndAudit}, {"rebuild", desk.rebuild}, {"stale key", desk.changeTheKeyAfterAColleague},
 		{"new endpoint", desk.inheritNothing}, {"paused endpoint", desk.resendToAPausedMailbox},
-		{"erasure", desk.eraseOnlyWhatWasCounted}, {"session", desk.followTheSession},
+		{"erasure", desk.eraseOnlyWhatWasCounted}, {"held key", desk.processBehindAFailure}, {"stale erasure", desk.eraseAfterAnEdit},
+		{"line ends", desk.keepTheLineEnds}, {"rights", desk.actOnlyWithTheRight}, {"session", desk.followTheSession},
 	} {
 		t.Run(part.name, func(t *testing.T) { part.try(desk{&browser{t, b.ctx}, node.As("ben-token").In(t)}) })
 	}

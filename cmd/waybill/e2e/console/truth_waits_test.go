@@ -14,12 +14,13 @@ import (
 
 // services takes the URLs of a service that calls back and of one that is down.
 const services = `
-queues: {Work: {}}
+queues: {Work: {}, Manual: {schedule: manual}}
 types:
   Step: {queues: [Work], key: [order]}
   Label: {queues: [Work], handler: {pull: {}}}
   Invoice: {queues: [Work], handler: {http: {url: "%[1]s"}}, completion: {by: callback}}
   Stock: {queues: [Work], handler: {http: {url: "%[2]s"}}}
+  Count: {queues: [Manual], handler: {http: {url: "%[2]s"}}}
   Notice: {queues: [Work], addresses: [carrier]}
 addresses: {carrier: {http: {url: "%[2]s"}}}
 endpoints: {post: {kind: mail, mail: {host: 127.0.0.1, port: 9, from: waybill@example.com, to: [ops@example.com]}, activations: []}}
@@ -35,7 +36,7 @@ func TestTheConsoleShowsWhatAMessageWaitsForAndEndsTheWait(t *testing.T) {
 		try  func(desk)
 	}{
 		{"worker", desk.takeBackFromAWorker}, {"snooze", desk.endASnooze}, {"after", desk.runBeforeTheOthers},
-		{"callback", func(d desk) { d.stopWaitingForACallback(slow) }}, {"outages", desk.seeWhatIsDown},
+		{"callback", func(d desk) { d.stopWaitingForACallback(slow) }}, {"outages", desk.seeWhatIsDown}, {"manual queue", desk.waitForARun},
 	} {
 		t.Run(part.name, func(t *testing.T) { part.try(desk{&browser{t, b.ctx}, node.In(t)}) })
 	}
@@ -44,9 +45,15 @@ func TestTheConsoleShowsWhatAMessageWaitsForAndEndsTheWait(t *testing.T) {
 // seesUntil checks that a message's page names the time at which its wait ends.
 func (d desk) seesUntil(id string) {
 	d.t.Helper()
-	until := d.ben.Message(id).Waiting.Until
-	require.NotZero(d.t, until)
-	require.Equal(d.t, until.Std().UnixMilli(), evaluate[int64](d.browser, `Date.parse(document.querySelector('#why time').dateTime)`))
+	d.seesTime("#why time", d.ben.Message(id).Waiting.Until)
+}
+
+// seesTime checks that an element shows a time, and does so in the browser's zone.
+func (d desk) seesTime(selector string, want domain.Time) {
+	d.t.Helper()
+	require.NotZero(d.t, want)
+	shown := evaluate[int64](d.browser, `Date.parse(document.querySelector(%q).textContent.replace(' ', 'T'))`, selector)
+	require.Equal(d.t, want.Std().Unix()*1000, shown)
 }
 
 func (d desk) takeBackFromAWorker() {
@@ -57,6 +64,8 @@ func (d desk) takeBackFromAWorker() {
 	d.visit("/messages/" + id)
 	d.sees("#holder", "The worker printer-2")
 	d.seesUntil(id)
+	d.sees("#timeline pre", `It is with the worker "printer-2"`)
+	d.seesTime("#timeline pre time", d.ben.Message(id).Waiting.Until)
 	d.look("out")
 	d.click("#process")
 	d.confirm("It goes to the next worker that asks, while its queue runs. Whoever has it may still do the work")
@@ -107,6 +116,22 @@ func (d desk) stopWaitingForACallback(service *testenv.Receiver) {
 	d.click("#cancel")
 	d.confirm("their answer will no longer count")
 	d.sees("#state", "Canceled")
+}
+
+func (d desk) waitForARun() {
+	id := d.ben.Send("Count", "1")
+	d.ben.Post("messages/"+id+"/cancel", "")
+	d.visit("/messages/" + id)
+	d.click("#queue")
+	d.confirm("Queue again?")
+	d.sees("#toast", "It waits for the next run of its queue.")
+	d.sees("#why", "It runs at the next run of Manual.")
+	d.click("#process")
+	d.sees("dialog[open]", "It does not wait for the next run of its queue.")
+	d.click("#dialog-no")
+
+	d.ben.Do(http.MethodPost, "queues/Manual/run?wait=0s", "")
+	d.sees("#why", "It goes on in a run of Manual when the handler is back.")
 }
 
 func (d desk) seeWhatIsDown() {

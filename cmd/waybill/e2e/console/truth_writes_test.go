@@ -12,6 +12,7 @@ import (
 	"github.com/waybill/waybill/cmd/waybill/internal/testenv"
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/handlers/app/queries"
+	"github.com/waybill/waybill/handlers/maintenance/prover"
 )
 
 func (d desk) confirmOnlyWhatWasCounted() {
@@ -27,6 +28,7 @@ func (d desk) confirmOnlyWhatWasCounted() {
 	d.ben.Post("messages/"+older+"/process", "")
 	newer := d.failed("", "later", "no stock")
 	d.click("#dialog-yes")
+	d.sees("#dialog-title", "Some had changed meanwhile")
 	d.confirm("You had confirmed 2.")
 	d.sees("#toast", "1 message canceled")
 	for id, want := range map[string]domain.State{kept: domain.Canceled, older: domain.Failed, newer: domain.Failed} {
@@ -191,11 +193,63 @@ func (d desk) keepTheSchedule() {
 
 func (d desk) changeTheKeyAfterAColleague() {
 	d.visit("/proofs")
-	d.ben.Post("log/rotate-key", "")
+	d.lacks("#overlap, [data-confirm*='at once']")
+	key := testenv.Read[prover.CheckpointKey](d.ben.Post("log/rotate-key", ""))
 	d.click("#rotate-key")
 	d.confirm("Change the key?")
-	d.confirm("it has a new key")
+	d.sees("dialog[open]", "it has a new key")
+	d.confirm("Reload the page.")
 	require.Len(d.t, d.ben.Events("type=log.key_rotated"), 1)
+
+	d.visit("/proofs")
+	d.seesTime("#overlap time", key.PreviousUntil)
+	d.click("#rotate-key")
+	d.sees("dialog[open]", "the key before the present one stops signing at once")
+	d.click("#dialog-no")
+	d.ben.Post("log/rotate-key", `{"overlap": "0s"}`)
+	d.visit("/proofs")
+	d.lacks("#overlap, [data-confirm*='at once']")
+}
+
+func (d desk) processBehindAFailure() {
+	d.failed("", "twins", "no")
+	d.ben.SendObject(step("twins", ""))
+	d.visit("/messages?key=twins")
+	d.click("#select-page")
+	d.click("[data-bulk=process]")
+	d.confirm("Process 2 messages?")
+	d.sees("#dialog-title", "1 message attempted, not 2")
+	d.confirm("holds this key")
+	d.sees("#toast", "1 message attempted: 1 Failed; 1 skipped.")
+}
+
+func (d desk) eraseAfterAnEdit() {
+	id := d.failed("", "corrected", "no")
+	d.visit("/messages/" + id)
+	d.click("#erase")
+	d.sees("dialog[open]", "Erase 1 message?")
+	d.ben.Do(http.MethodPut, "messages/"+id+"/content", `{"order": "corrected"}`).Is(http.StatusOK)
+	d.replace("#dialog-reason input", "", "request 17"+kb.Enter)
+	d.confirm("has changed since it was counted or shown")
+	d.sees("#timeline", "revision 2")
+
+	d.click("#erase")
+	d.sees("dialog[open]", "Erase 1 message?")
+	d.replace("#dialog-reason input", "", "request 17"+kb.Enter)
+	d.sees("#toast", "1 message erased.")
+}
+
+func (d desk) keepTheLineEnds() {
+	for _, end := range []string{"\r\n", "\r"} {
+		sent := d.ben.Do(http.MethodPost, "queues/Labels/messages?type=Label", "one"+end+"two"+end, "Content-Type", "text/plain")
+		id := string(testenv.Read[queries.Message](sent).ID)
+		d.ben.Post("messages/"+id+"/cancel", "")
+		d.visit("/messages/" + id + "/edit")
+		d.replace("#content", "two", "2")
+		d.click("#save")
+		d.sees("#toast", "Saved as revision 2.")
+		require.Equal(d.t, "one"+end+"2"+end, d.ben.Body(id, "content"))
+	}
 }
 
 func (d desk) inheritNothing() {

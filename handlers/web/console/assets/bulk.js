@@ -45,6 +45,11 @@ function summary({ changed, outcomes = {}, skipped: left }, done) {
   return `${count(changed, 'message')} ${done}${states && `: ${states}`}${left ? `; ${left.toLocaleString('en')} skipped` : ''}.`;
 }
 
+const staleCount = ({ reasons }) => reasons.find(r => r.code === 'stale')?.count ?? 0;
+
+// A message that has changed since the count is skipped as stale, or no longer matches the filter.
+const hadChanged = (trial, result) => staleCount(result) > staleCount(trial) || result.matched < trial.matched;
+
 async function act(button) {
   const action = button.dataset.bulk;
   if (action === 'erase') return finish(await erase(selectionOf(button)));
@@ -60,7 +65,8 @@ async function act(button) {
   if (given === null) return;
   const result = await run({ reason: given });
   if (result.changed !== trial.would_change) {
-    await ask({ title: 'Some had changed meanwhile', text: `${summary(result, done)} You had confirmed ${trial.would_change}.\n\n${skipped(result)}`.trim() });
+    const title = hadChanged(trial, result) ? 'Some had changed meanwhile' : `${count(result.changed, 'message')} ${done}, not ${trial.would_change}`;
+    await ask({ title, text: `${summary(result, done)} You had confirmed ${trial.would_change}.\n\n${skipped(result)}`.trim() });
   }
   await finish(summary(result, done));
 }

@@ -1,6 +1,6 @@
 // The page that corrects a message: a diff while typing, then save, and queue.
 import { diff } from './diff.js';
-import { $, $$, ask, busy, call, goTo, root, sentence, withReason } from './page.js';
+import { $, $$, ask, busy, call, goTo, root, sentence, textOf, withReason } from './page.js';
 import { requeueQuestion } from './requeue.js';
 import { results } from './results.js';
 import { settle } from './unsaved.js';
@@ -30,7 +30,7 @@ function showDiff(form) {
 // put resolves to the message that has the new content, or to null if the user backs out.
 async function put(form, reason) {
   const { message, type, etag } = form.dataset;
-  const text = 'crlf' in form.dataset ? form.elements.content.value.replaceAll('\n', '\r\n') : form.elements.content.value;
+  const text = textOf(form.elements.content);
   const send = resend => call('PUT', `${message}/content?${new URLSearchParams({ reason, resend })}`, text, { type, etag });
   try {
     return await send(false);

@@ -1,21 +1,22 @@
 // Erasing, from a message's page or a list, and the search for a text that comes before it.
 import { countFirst } from './counted.js';
-import { $, $$, ask, busy, call, goTo, on, root, sentence, toast } from './page.js';
+import { positionOf, refresh } from './live.js';
+import { $, $$, ask, busy, call, count, goTo, on, root, sentence, toast } from './page.js';
 
-const count = n => `${n.toLocaleString('en')} message${n === 1 ? '' : 's'}`;
 const element = (name, properties) => Object.assign(document.createElement(name), properties);
 const warning = 'This cannot be undone. The log keeps the ids, your name and your reason, so do not name the person in it.';
 
-// erase asks, and erases some ids or all that match a filter. It resolves to what to tell the user, or to null if nothing was done.
+// erase asks, and erases some ids or all that match a filter. It resolves to what to tell the user,
+// which is empty if nothing could be erased, or to null if the user backs out.
 export async function erase(selection) {
   const { trial, list, act } = await countFirst('erase', selection);
   if (!trial.would_change) {
     await ask({ title: 'Nothing to do', text: trial.reasons.map(r => sentence(r.detail)).join('\n\n') || 'No message matches any more.' });
-    return null;
+    return '';
   }
 
-  const option = trial.linked.length ? { label: `Also erase the follow-ups, replays and corrections: ${count(trial.linked.length)}` } : undefined;
-  const question = `Erase ${count(trial.would_change)}`;
+  const option = trial.linked.length ? { label: `Also erase the follow-ups, replays and corrections: ${count(trial.linked.length, 'message')}` } : undefined;
+  const question = `Erase ${count(trial.would_change, 'message')}`;
   const scope = selection.filter ? 'That counts those in the trash and in the archive that match. ' : '';
   const reason = await ask({ title: `${question}?`, text: scope + warning, list, option, yes: question, reason: 'required' });
   if (reason === null) return null;
@@ -23,11 +24,11 @@ export async function erase(selection) {
   const result = await act({ reason, linked: Boolean(option?.checked) });
   const left = [...result.linked, ...(result.related ?? [])];
   if (left.length || result.skipped) {
-    const skipped = result.reasons.map(r => `${count(r.count)} could not be erased. ${sentence(r.detail)}`);
+    const skipped = result.reasons.map(r => `${count(r.count, 'message')} could not be erased. ${sentence(r.detail)}`);
     const others = left.length ? ['These are linked to what was erased, and may have the same key and text:'] : [];
     await ask({ title: 'Some is left', text: [...skipped, ...others].join('\n\n'), value: left.join('\n') });
   }
-  return `${count(result.erased.length)} erased.`;
+  return result.erased.length ? `${count(result.erased.length, 'message')} erased.` : '';
 }
 
 const places = { store: 'In the store', archive: 'In the archive', set_aside: 'Set aside', log: 'In the log, and cannot be erased' };
@@ -82,10 +83,13 @@ async function eraseFound() {
   await find(searched);
 }
 
-// A button with data-erase="ID" erases that, and then goes to data-then.
-async function eraseShown({ dataset }) {
-  const done = await erase({ ids: [dataset.erase] });
-  if (done !== null) goTo(dataset.then ?? `${root}messages`, done);
+// A button with data-erase="ID" erases that, and then goes to data-then. What can change is in a live part, and is erased only as that shows it.
+async function eraseShown(button) {
+  const { dataset } = button;
+  const part = button.closest('[data-live]');
+  const done = await erase({ ids: [dataset.erase], unchanged_since: part ? positionOf(part) : undefined });
+  if (done) goTo(dataset.then ?? `${root}messages`, done);
+  else if (done !== null) await refresh(true);
 }
 
 export function startErase() {

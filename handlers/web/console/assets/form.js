@@ -5,8 +5,9 @@
 //   data-required   on a fieldset: what to say if nothing in it is ticked
 //   data-if="a x y" shows a part only while the field a is x or y; a hidden part is not read
 //   data-changes    on the form: only what the user has changed is sent, so that nobody else's change is undone
+//   data-if-changed on a field: it is sent only if the user has changed it
 //   data-shape      on the form: names the function that turns its fields into requests
-import { $, $$, on } from './page.js';
+import { $, $$, on, textOf } from './page.js';
 
 // What is pasted from a spreadsheet or a mail has any of these between its items.
 const items = text => text.split(/[,;\t\n]/).map(item => item.trim()).filter(Boolean);
@@ -57,7 +58,7 @@ function valueOf(field) {
   if (name.endsWith('[]')) return $$(`[name="${name}"]:checked`, form).map(box => box.value);
   if (type === 'checkbox') return field.checked;
   // A message's content keeps its white space.
-  const text = type === 'textarea' && !field.dataset.read ? field.value : field.value.trim();
+  const text = type === 'textarea' && !field.dataset.read ? textOf(field) : field.value.trim();
   if (!text) return null;
   if (type === 'datetime-local') return new Date(text).toISOString();
   if (type === 'number') return Number(text);
@@ -82,7 +83,8 @@ function fieldsOf(form) {
   const body = {};
   const onlyChanges = 'changes' in form.dataset;
   const fields = [...form.elements].filter(field => field.name);
-  for (const field of fields.filter(field => !field.disabled && (!onlyChanges || isChanged(field)))) {
+  const isSent = field => isChanged(field) || !(onlyChanges || 'ifChanged' in field.dataset);
+  for (const field of fields.filter(field => !field.disabled && isSent(field))) {
     const value = valueOf(field);
     const isEmpty = value === null || (field.name.endsWith('[]') && !value.length);
     if (onlyChanges || !isEmpty) set(body, field.name, value);

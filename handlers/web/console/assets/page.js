@@ -15,6 +15,11 @@ export const sleep = ms => new Promise(resolve => setTimeout(resolve, ms));
 
 export const count = (n, noun) => `${n.toLocaleString('en')} ${noun}${n === 1 ? '' : 's'}`;
 
+const lineEnds = { crlf: '\r\n', cr: '\r' };
+
+// textOf gives a text area's text the line ends that data-line-end names, since the browser makes them all LF.
+export const textOf = area => area.value.replaceAll('\n', lineEnds[area.dataset.lineEnd] ?? '\n');
+
 export function localTime(date) {
   const two = n => String(n).padStart(2, '0');
   return `${date.getFullYear()}-${two(date.getMonth() + 1)}-${two(date.getDate())} ${two(date.getHours())}:${two(date.getMinutes())}:${two(date.getSeconds())}`;
@@ -122,6 +127,12 @@ export async function withReason(reason, attempt) {
   }
 }
 
+function staleAdvice(element) {
+  if (element.matches('form')) return 'Nothing was saved. Copy what you need, and reload the page.';
+  // Only a live part gets the new version by itself.
+  return element.closest('[data-live]') ? 'Nothing was done.' : 'Nothing was done. Reload the page.';
+}
+
 // busy runs one task at a time for a button or a form, and shows what went wrong. It stays busy while the next page loads.
 export async function busy(element, task) {
   if (element.ariaBusy === 'true') return;
@@ -132,8 +143,7 @@ export async function busy(element, task) {
     await task();
   } catch (error) {
     const stale = error.code === 'stale';
-    const advice = element.matches('form') ? 'Nothing was saved. Copy what you need, and reload the page.' : 'Nothing was done.';
-    const text = stale ? `${sentence(error.message)} ${advice}` : sentence(error.message);
+    const text = stale ? `${sentence(error.message)} ${staleAdvice(element)}` : sentence(error.message);
     if (fault) Object.assign(fault, { textContent: text, hidden: false });
     else await ask({ title: stale ? 'It has changed meanwhile' : 'This did not work', text });
     if (stale) document.dispatchEvent(new Event('waybill-stale'));

@@ -12,7 +12,10 @@ const waits = {
   snoozed: 'Its handler has asked for it again later.',
 };
 
-const andWait = (text, { waiting }) => `${text} ${waits[waiting?.reason] ?? ''}`.trim();
+// In a manual queue, a message is scheduled for no time.
+const waitOf = ({ reason, until }) => (reason === 'scheduled' && !until ? 'It waits for the next run of its queue.' : waits[reason]);
+
+const andWait = (text, { waiting }) => `${text} ${waitOf(waiting ?? {}) ?? ''}`.trim();
 const andUnit = (text, { unit_size: size }) => (size ? `${text} So were the others that share its outcome.` : text);
 
 // awaitRebuild says when a view has caught up with where the log ended, unless the page has been left by then.
