@@ -3,6 +3,7 @@ package domain
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -94,6 +95,17 @@ func (a *Activation) checkFieldsApply() error {
 		}
 	}
 	return nil
+}
+
+// SameAs reports whether two normalized activations have the same conditions, whatever their ids and the order of their names.
+func (a *Activation) SameAs(other *Activation) bool {
+	return a.Event == other.Event && strings.EqualFold(a.Company, other.Company) &&
+		sameSet(a.States, other.States) && sameSet(a.Queues, other.Queues) && sameSet(a.Types, other.Types) &&
+		slices.EqualFunc(a.Filters, other.Filters, func(x, y Filter) bool { return reflect.DeepEqual(x, y) })
+}
+
+func sameSet[T cmp.Ordered](a, b []T) bool {
+	return slices.Equal(slices.Compact(slices.Sorted(slices.Values(a))), slices.Compact(slices.Sorted(slices.Values(b))))
 }
 
 // Matches reports whether the activation covers a business event.

@@ -130,6 +130,26 @@ func (d *Delivery) Apply(e *Event, data DeliveryEvent) {
 	d.LastEvent = e.Position
 }
 
+// InStateSince returns the position at which the delivery took its present state, from the events of its stream, oldest first.
+func (d *Delivery) InStateSince(history []*Event) int64 {
+	since := d.ID.Position
+	replayed := Delivery{State: DeliveryPending}
+	for i, e := range history {
+		data, ok := e.Data.(DeliveryEvent)
+		if !ok {
+			continue
+		}
+		before := replayed.State
+		replayed.Apply(e, data)
+		// A stream that begins with a request may be that of a delivery which a replay has created.
+		_, requested := data.(*DeliveryRequested)
+		if replayed.State != before || requested && i == 0 {
+			since = e.Position
+		}
+	}
+	return since
+}
+
 // DeliveryAttempted records one request to a receiver.
 type DeliveryAttempted struct {
 	// State is the delivery's state after the attempt.

@@ -130,6 +130,18 @@ func (s *EndpointState) Version(e *Endpoint) Version {
 	}}
 }
 
+// SelectionVersion covers what picks the events of a replay or a resend. owner is the endpoint's subscriber, or nil.
+func SelectionVersion(activations []Activation, owner *Subscriber) Version {
+	var scope Scope
+	if owner != nil {
+		scope = owner.Scope
+	}
+	return Version{"the selection of events", []versionPart{
+		{activations, "the endpoint has other activations now"},
+		{scope, "the subscriber has other queues, types or companies now"},
+	}}
+}
+
 // Version covers the scope and the token.
 func (s *Subscriber) Version() Version {
 	return Version{"subscriber " + s.Name, []versionPart{

@@ -35,6 +35,44 @@ func (h *Hub) Activate(ctx context.Context, actor domain.Actor, name string, act
 	return found.Name, created, err
 }
 
+// ActivateMissing adds those of the activations that an endpoint does not have yet, all or none, and returns their number. So it can be repeated.
+func (h *Hub) ActivateMissing(ctx context.Context, actor domain.Actor, name string, activations []domain.Activation) (int, error) {
+	found, _, _, err := h.Describe(ctx, name)
+	if err != nil {
+		return 0, err
+	}
+	normalized, err := h.normalizeActivations(ctx, found.Name, activations...)
+	if err != nil {
+		return 0, err
+	}
+	var missing []domain.Activation
+	err = h.withEndpoint(ctx, found.Name, func(g *state.Group, e *domain.Endpoint, endpointState *domain.EndpointState) error {
+		if err := e.CheckEditable(); err != nil {
+			return err
+		}
+		missing = missingFrom(e.Activations, normalized)
+		if err := g.View.OwnerOf(e.Name).CheckActivationCount(len(e.Activations) + len(missing)); err != nil {
+			return err
+		}
+		for _, activation := range missing {
+			activate(g, actor, endpointState, activation)
+		}
+		return nil
+	})
+	return len(missing), err
+}
+
+// missingFrom returns each of the wanted activations that is not among the present ones, once.
+func missingFrom(present, wanted []domain.Activation) (missing []domain.Activation) {
+	for _, activation := range wanted {
+		same := func(other domain.Activation) bool { return activation.SameAs(&other) }
+		if !slices.ContainsFunc(present, same) && !slices.ContainsFunc(missing, same) {
+			missing = append(missing, activation)
+		}
+	}
+	return missing
+}
+
 // normalizeActivations checks new activations for an endpoint, outside the log's lock. That is safe, since the scope is applied at each match.
 func (h *Hub) normalizeActivations(ctx context.Context, endpoint string, activations ...domain.Activation) ([]domain.Activation, error) {
 	owner, err := state.ReadOwner(h.store.Reader(ctx), endpoint)

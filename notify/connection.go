@@ -60,6 +60,9 @@ func (h *Hub) connect(r sqldb.Reader, endpointState *domain.EndpointState) (*con
 	if err != nil {
 		return nil, err
 	}
+	if format.template != nil {
+		client.AlsoRedact(format.template.Secrets())
+	}
 	return &connection{
 		hub: h, endpoint: endpoint, secretsAt: endpointState.SecretsAt, settings: settings, client: client, target: target, format: format, guard: guard,
 	}, nil

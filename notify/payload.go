@@ -17,8 +17,9 @@ import (
 )
 
 // Payload returns the body that a delivery sends, and its media type. Of a batch or a digest it gives this delivery's event alone.
-func (h *Hub) Payload(r sqldb.Reader, view *state.State, d *domain.Delivery) (body []byte, contentType string, err error) {
-	format, err := h.payloadFormat(r, view, d.ID.Endpoint)
+// A template may hold a key, so without withTemplate it gives the event that the template would be filled from.
+func (h *Hub) Payload(r sqldb.Reader, view *state.State, d *domain.Delivery, withTemplate bool) (body []byte, contentType string, err error) {
+	format, err := h.payloadFormat(r, view, d.ID.Endpoint, withTemplate)
 	if err != nil {
 		return nil, "", err
 	}
@@ -29,7 +30,7 @@ func (h *Hub) Payload(r sqldb.Reader, view *state.State, d *domain.Delivery) (bo
 	return built.Body, built.Header.Get("Content-Type"), nil
 }
 
-func (h *Hub) payloadFormat(r sqldb.Reader, view *state.State, name string) (requestFormat, error) {
+func (h *Hub) payloadFormat(r sqldb.Reader, view *state.State, name string, withTemplate bool) (requestFormat, error) {
 	endpoint, _ := h.FindEndpoint(view, name)
 	if endpoint == nil {
 		// The settings of an endpoint that is gone are not known, so the defaults stand in.
@@ -39,6 +40,9 @@ func (h *Hub) payloadFormat(r sqldb.Reader, view *state.State, name string) (req
 	target, err := h.Target(r, endpoint)
 	if err != nil {
 		return requestFormat{}, err
+	}
+	if !withTemplate {
+		target.Template = nil
 	}
 	format, err := formatOf(endpoint.EndpointSettings, target)
 	format.Batch = 0

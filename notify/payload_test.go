@@ -29,7 +29,7 @@ func TestPayloadDescribesMessage(t *testing.T) {
 		require.NoError(t, json.Unmarshal(small.next(t).body, &data))
 		assert.Subset(t, data, map[string]any{"MessageContent": "", "MessageContentOmitted": true})
 
-		body, contentType, err := f.hub.Payload(f.hub.store.Reader(t.Context()), f.view(), f.deliveries("full")[0])
+		body, contentType, err := f.hub.Payload(f.hub.store.Reader(t.Context()), f.view(), f.deliveries("full")[0], true)
 		require.NoError(t, err)
 		assert.Equal(t, got.body, body)
 		assert.Equal(t, got.header.Get("Content-Type"), contentType)

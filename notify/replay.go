@@ -17,6 +17,8 @@ type Replayed struct {
 	After      int64 `json:"after"`
 	Through    int64 `json:"through"`
 	DryRun     bool  `json:"dry_run,omitempty"`
+	// Selection is set by a dry run. It stands for the activations and the scope that it counted with.
+	Selection string `json:"selection,omitempty"`
 }
 
 // ReplayOptions say what to replay.
@@ -25,7 +27,9 @@ type ReplayOptions struct {
 	After int64
 	// Through is the last position to cover, or zero for the end of the log.
 	Through int64
-	Reason  string
+	// Selection is that of a dry run, or empty. The replay is refused if it is no longer current.
+	Selection string
+	Reason    string
 	// DryRun only counts.
 	DryRun bool
 }
@@ -61,7 +65,9 @@ func (h *Hub) Replay(ctx context.Context, actor domain.Actor, name string, optio
 	if err != nil {
 		return result, err
 	}
-	if !options.DryRun {
+	if options.DryRun {
+		result.Selection = domain.SelectionVersion(endpoint.Activations, run.owner).ETag()
+	} else {
 		defer h.senders.expedite(endpoint.Name)
 	}
 	for reached := options.After; reached < result.Through; {
@@ -87,6 +93,9 @@ func (run *replay) begin(ctx context.Context) (through int64, err error) {
 		}
 		if owner := g.View.OwnerOf(endpointState.Name); owner != nil {
 			run.owner = new(*owner)
+		}
+		if err := checkSelection(run.Selection, run.endpoint.Activations, run.owner); err != nil {
+			return err
 		}
 		if !run.DryRun {
 			replayed := &domain.EndpointReplayed{After: run.After, Through: through, OperatorReason: domain.OperatorReason{Reason: run.Reason}}

@@ -23,17 +23,10 @@ func (h *Hub) Retry(ctx context.Context, actor domain.Actor, name, reason string
 	}
 
 	defer h.senders.expedite(endpoint.Name)
-	// It is a set since the writer may decide again.
-	retried := map[int64]struct{}{}
 	waiting := lists.DeliveryFilter{Endpoint: endpoint.Name, State: domain.DeliveryPending, DueAfter: head.Now, Through: head.Position}
-	_, err = h.eachDelivery(ctx, waiting, func(g *state.Group, d *domain.Delivery) {
+	return h.eachDelivery(ctx, waiting, func(g *state.Group, d *domain.Delivery) {
 		if !d.Test && d.DueAt > g.Now {
 			requestDelivery(g, actor, d, reason)
-			retried[d.ID.Position] = struct{}{}
 		}
 	})
-	if err != nil {
-		return 0, err
-	}
-	return len(retried), nil
 }

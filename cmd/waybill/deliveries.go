@@ -11,7 +11,8 @@ func (r *remote) deliveriesCommand() *cobra.Command {
 		listCommand(r, "list", "List deliveries, newest first", "/deliveries", []any{"ID", "EVENT", "MESSAGE", "STATE", "ATTEMPTS", "NEXT", "ERROR"},
 			func(d *queries.Delivery) []any {
 				return []any{d.ID, d.Event, d.MessageID, d.State, len(d.Attempts), d.NextAttemptAt, abbreviate(d.Error)}
-			}, "endpoint: only to this endpoint", "message: only of this message", "state: only Pending, Delivered or Failed", queueParam, orderParam),
+			}, "endpoint: only to this endpoint", "message: only of this message", "state: only Pending, Delivered or Failed",
+			queueParam, sinceParam, orderParam),
 		showCommand(r, "show ID", "Show a delivery and its attempts", "/deliveries/{}", showDelivery),
 		r.downloadCommand("payload ID", "Print the body that a delivery sends", "/deliveries/{}/payload"),
 		actionCommand(r, "resend ID", "Send a delivery again", "/deliveries/{}/resend", showDelivery),

@@ -134,16 +134,18 @@ func endpointFields(cmd *cobra.Command, headers []string) (fields, error) {
 // oauth2FromFlags returns the OAuth2 settings, and whether any of their flags was given.
 // If those are all empty the settings are nil, which removes the credentials.
 func oauth2FromFlags(cmd *cobra.Command) (settings fields, given bool) {
+	settings = fields{}
+	allEmpty := true
 	for _, field := range oauth2Fields {
 		flag := cmd.Flags().Lookup(oauth2Flag(field))
-		given = given || flag.Changed
-		if flag.Value.String() == "" {
-			continue
+		if flag.Changed {
+			given = true
+			settings[field] = flag.Value.String()
+			allEmpty = allEmpty && flag.Value.String() == ""
 		}
-		if settings == nil {
-			settings = fields{}
-		}
-		settings[field] = flag.Value.String()
+	}
+	if allEmpty {
+		return nil, given
 	}
 	return settings, given
 }

@@ -44,6 +44,9 @@ func NewClient(target Target, network Network, guard *Guard) (*Client, error) {
 	}, nil
 }
 
+// AlsoRedact hides further secrets in the text of responses. It has to be called before the first request.
+func (c *Client) AlsoRedact(secrets []string) { c.redactor = c.redactor.with(secrets...) }
+
 // Close ends the connections that are idle.
 func (c *Client) Close() {
 	c.route.transport.CloseIdleConnections()

@@ -19,6 +19,8 @@ type DeliveryFilter struct {
 	Message int64
 	Queues  []string
 	State   domain.DeliveryState
+	// EventsAfter selects those whose event lies after a position.
+	EventsAfter int64
 	// RequestedBefore selects those that have been waiting since before a time.
 	RequestedBefore domain.Time
 	// DueAfter selects those whose next attempt is later than a time.
@@ -47,6 +49,9 @@ func Deliveries(r sqldb.Reader, f DeliveryFilter, limit int) ([]*domain.Delivery
 	}
 	if f.State != "" {
 		where.And("state = ?", string(f.State))
+	}
+	if f.EventsAfter != 0 {
+		where.And("position > ?", f.EventsAfter)
 	}
 	if f.RequestedBefore != 0 {
 		where.And("requested_at < ?", int64(f.RequestedBefore))

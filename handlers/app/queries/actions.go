@@ -7,6 +7,7 @@ import (
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore"
 	"github.com/waybill/waybill/handlers/app/commands"
+	"github.com/waybill/waybill/notify"
 )
 
 // This file alone says what a caller may do with a thing now. It leaves out what would be refused, and what could have no effect.
@@ -94,15 +95,20 @@ func typeActions(caller *domain.Caller, t *Type) []string {
 }
 
 // endpointActions needs no caller, since all who can see an endpoint manage it.
-func endpointActions(e *domain.Endpoint, endpointState *domain.EndpointState, now domain.Time) []string {
+func (s *snapshot) endpointActions(e *domain.Endpoint, endpointState *domain.EndpointState) ([]string, error) {
+	mayResend, err := notify.MayResendFailed(s.view, endpointState)
+	if err != nil {
+		return nil, err
+	}
 	editable := e.CheckEditable() == nil
 	pending := endpointState.Counts.Pending > 0
+	throttled := endpointState.CheckNotThrottled(s.head.Now) != nil
 	return allowed(map[string]bool{
-		"pause": !endpointState.Held(), "resume": endpointState.Held() || endpointState.CheckNotThrottled(now) != nil,
-		"retry":        pending && e.Kind != domain.PullEndpoint && endpointState.CheckSending(now) == nil,
-		"fail-pending": pending, "resend-failed": endpointState.Counts.Failed > 0, "replay": len(e.Activations) > 0,
+		"pause": !endpointState.Held(), "resume": endpointState.Held() || throttled, "test": !throttled,
+		"retry":        pending && e.Kind != domain.PullEndpoint && endpointState.CheckSending(s.head.Now) == nil,
+		"fail-pending": pending, "resend-failed": mayResend, "replay": len(e.Activations) > 0,
 		"change": editable, "delete": editable, "activate": editable, "rotate-secret": editable && e.Kind.TakesMode(),
-	})
+	}), nil
 }
 
 // addDeliveryConditions is for a caller who can see the delivery. A subscriber sees only its own.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore"
+	"github.com/waybill/waybill/eventstore/sqldb"
 	"github.com/waybill/waybill/projections/lists"
 	"github.com/waybill/waybill/projections/state"
 )
@@ -53,6 +54,16 @@ type DeliveryFilter struct {
 	Queues   []string
 	State    domain.DeliveryState
 	Message  domain.MessageID
+	// Since selects those whose event happened at or after a time.
+	Since domain.Time
+}
+
+// eventsAfter returns Since as a position.
+func (f *DeliveryFilter) eventsAfter(r sqldb.Reader) (int64, error) {
+	if f.Since == 0 {
+		return 0, nil
+	}
+	return eventstore.PositionBefore(r, f.Since)
 }
 
 // DeliveryPage is a Page whose cursor is a delivery's id, since deliveries can share a position.
@@ -97,6 +108,10 @@ func (s *snapshot) resolveDeliveryFilter(caller *domain.Caller, f DeliveryFilter
 		return lists.DeliveryFilter{}, err
 	}
 	filter := lists.DeliveryFilter{Endpoint: f.Endpoint, Queues: queues, State: f.State, After: page.After, Ascending: page.Ascending}
+	filter.EventsAfter, err = f.eventsAfter(s.reader)
+	if err != nil {
+		return lists.DeliveryFilter{}, err
+	}
 
 	// The deliveries of an endpoint that is gone stay, so an unknown name is no error.
 	if f.Endpoint != "" {
@@ -148,7 +163,7 @@ func (q *Queries) Delivery(ctx context.Context, caller *domain.Caller, id string
 	})
 }
 
-// Payload returns the body that a delivery sends.
+// Payload returns the body that a delivery sends. It fills a template only for those who manage the endpoint: an admin, or its subscriber.
 func (q *Queries) Payload(ctx context.Context, caller *domain.Caller, id string) (Body, error) {
 	return inSnapshot(ctx, q, func(s *snapshot) (Body, error) {
 		d, err := s.delivery(caller, id)
@@ -158,7 +173,7 @@ func (q *Queries) Payload(ctx context.Context, caller *domain.Caller, id string)
 		if err := s.reserveForPayload(d); err != nil {
 			return Body{}, err
 		}
-		data, contentType, err := q.Hub.Payload(s.reader, s.view, d)
+		data, contentType, err := q.Hub.Payload(s.reader, s.view, d, caller.Admin || caller.Subscriber != nil)
 		return Body{Data: data, Type: contentType}, err
 	})
 }

@@ -14,6 +14,10 @@ var deliveryStates = []domain.DeliveryState{domain.DeliveryPending, domain.Deliv
 // has them, so that neither the cost nor a cursor depends on the deliveries of others.
 func (s *snapshot) subscriberDeliveries(caller *domain.Caller, f DeliveryFilter, page DeliveryPage) (rows []*domain.Delivery, err error) {
 	filter := lists.DeliveryFilter{After: caller.StoredDeliveryID(page.After), Ascending: page.Ascending}
+	filter.EventsAfter, err = f.eventsAfter(s.reader)
+	if err != nil {
+		return nil, err
+	}
 	if len(f.Queues) > 0 {
 		known := caller.Subscriber.Queues
 		filter.Queues, err = resolveNames("queue", f.Queues, func(name string) (string, error) { return matchName("queue", name, known) })

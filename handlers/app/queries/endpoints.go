@@ -33,6 +33,8 @@ type Endpoint struct {
 	Batch  int             `json:"batch"`
 	// Mail is set for the kind mail.
 	Mail *EndpointMail `json:"mail,omitempty"`
+	// OAuth2 is set if it gets tokens with client credentials.
+	OAuth2 *EndpointOAuth2 `json:"oauth2,omitempty"`
 	// HeaderNames are those of the extra headers, and Credentials the kinds in use.
 	HeaderNames []string `json:"header_names"`
 	Credentials []string `json:"credentials"`
@@ -63,6 +65,12 @@ type EndpointMail struct {
 	TLS  string   `json:"tls"`
 	From string   `json:"from"`
 	To   []string `json:"to"`
+}
+
+// EndpointOAuth2 is a client without its secret and its token URL.
+type EndpointOAuth2 struct {
+	ClientID string `json:"client_id"`
+	Scope    string `json:"scope"`
 }
 
 // EndpointRetry holds the waits between a delivery's attempts.
@@ -137,12 +145,18 @@ func (s *snapshot) showEndpoint(caller *domain.Caller, e *domain.Endpoint) (*End
 		FailingSince: endpointState.FailingSince, Deliveries: endpointState.Counts, Activations: make([]Activation, len(e.Activations)),
 	}
 	shown.OverlapUntil = target.OverlapUntil(s.head.Now)
-	shown.Actions = endpointActions(e, endpointState, s.head.Now)
+	shown.Actions, err = s.endpointActions(e, endpointState)
+	if err != nil {
+		return nil, err
+	}
 	shown.ETag = endpointState.Version(e).ETag()
 	shown.Name = caller.ShownEndpoint(e.Name)
 	shown.Subscriber, _ = domain.SplitEndpointName(e.Name)
 	if mailbox := target.Mail; mailbox != nil {
 		shown.Mail = &EndpointMail{Host: mailbox.Host, Port: mailbox.Port, TLS: mailbox.TLS, From: mailbox.From, To: mailbox.To}
+	}
+	if client := target.OAuth2; client != nil {
+		shown.OAuth2 = &EndpointOAuth2{ClientID: client.ClientID, Scope: client.Scope}
 	}
 	if endpointState.ThrottledUntil > s.head.Now {
 		shown.QuietUntil = endpointState.ThrottledUntil

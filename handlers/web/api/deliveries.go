@@ -1,11 +1,8 @@
 package api
 
 import (
-	"context"
-
 	"github.com/waybill/waybill/domain"
 	"github.com/waybill/waybill/eventstore"
-	"github.com/waybill/waybill/handlers/app/queries"
 	"github.com/waybill/waybill/notify"
 )
 
@@ -48,61 +45,61 @@ func (x *request) resend() error {
 // Resent counts the deliveries that are Pending again.
 type Resent struct {
 	Deliveries int `json:"deliveries"`
-	// Through is set by a dry run. It is the position of the latest event that was counted.
+	// Through is set by a dry run. It is where the log ended.
 	Through int64 `json:"through,omitempty"`
+	// Selection is set by a dry run whose count depends on a subscriber's scope.
+	Selection string `json:"selection,omitempty"`
 }
 
 // Ended counts the deliveries that were Pending, and are now Failed.
-type Ended Resent
+type Ended struct {
+	Deliveries int `json:"deliveries"`
+	// Through is set by a dry run. It is where the log ended.
+	Through int64 `json:"through,omitempty"`
+}
 
 // deliveriesRequest is for all of an endpoint's deliveries that are in one state.
 type deliveriesRequest struct {
 	// DryRun only counts.
 	DryRun bool `json:"dry_run"`
-	// Through is that of a dry run. The deliveries of later events are left alone.
+	// Through is that of a dry run. The deliveries that have taken the state since are left alone.
 	Through int64 `json:"through"`
 	reasonRequest
 }
 
-type deliveriesCommand func(ctx context.Context, actor domain.Actor, name, reason string, through int64) (int, error)
+type resendFailedRequest struct {
+	deliveriesRequest
+	// Selection is that of a dry run.
+	Selection string `json:"selection"`
+}
 
 func (x *request) resendFailed() error {
-	return x.onDeliveries(domain.DeliveryFailed, x.server.Hub.ResendFailed)
+	var input resendFailedRequest
+	audit, err := x.decodeAudited(&input)
+	if err != nil {
+		return err
+	}
+	if input.DryRun {
+		counted, err := x.server.Hub.CountFailed(x.ctx, x.endpointName())
+		return x.respond(Resent(counted), err)
+	}
+	dryRun := notify.Counted{Through: input.Through, Selection: input.Selection}
+	count, err := x.server.Hub.ResendFailed(x.ctx, x.caller.Actor, x.endpointName(), audit.Reason, dryRun)
+	return x.respond(Resent{Deliveries: count}, err)
 }
 
 func (x *request) failPending() error {
-	return x.onDeliveries(domain.DeliveryPending, x.server.Hub.FailPending)
-}
-
-func (x *request) onDeliveries(state domain.DeliveryState, command deliveriesCommand) error {
 	var input deliveriesRequest
 	audit, err := x.decodeAudited(&input)
 	if err != nil {
 		return err
 	}
 	if input.DryRun {
-		return x.respond(x.countDeliveries(state))
+		counted, err := x.server.Hub.CountPending(x.ctx, x.endpointName())
+		return x.respond(Ended{Deliveries: counted.Deliveries, Through: counted.Through}, err)
 	}
-	count, err := command(x.ctx, x.caller.Actor, x.endpointName(), audit.Reason, input.Through)
-	return x.respond(Resent{Deliveries: count}, err)
-}
-
-// countDeliveries reads the latest delivery before the count, so that what arrives in between is counted rather than changed unseen.
-func (x *request) countDeliveries(state domain.DeliveryState) (Resent, error) {
-	filter := queries.DeliveryFilter{Endpoint: x.pathParam("name"), State: state}
-	latest, err := x.server.Queries.Deliveries(x.ctx, x.caller, filter, queries.DeliveryPage{Limit: 1})
-	if err != nil {
-		return Resent{}, err
-	}
-	endpoint, err := x.server.Queries.Endpoint(x.ctx, x.caller, filter.Endpoint)
-	if err != nil || len(latest.Items) == 0 {
-		return Resent{}, err
-	}
-	count := endpoint.Deliveries.Failed
-	if state == domain.DeliveryPending {
-		count = endpoint.Deliveries.Pending
-	}
-	return Resent{Deliveries: int(count), Through: latest.Items[0].Position}, nil
+	count, err := x.server.Hub.FailPending(x.ctx, x.caller.Actor, x.endpointName(), audit.Reason, input.Through)
+	return x.respond(Ended{Deliveries: count}, err)
 }
 
 type testEndpointRequest struct {
@@ -127,6 +124,8 @@ type replayEndpointRequest struct {
 	Since domain.Time `json:"since"`
 	// Through is that of a dry run. Later events are left out.
 	Through int64 `json:"through"`
+	// Selection is that of a dry run. The replay is refused if the activations or the scope have changed since.
+	Selection string `json:"selection"`
 	// DryRun only counts.
 	DryRun bool `json:"dry_run"`
 	reasonRequest
@@ -142,7 +141,7 @@ func (x *request) replayEndpoint() error {
 	if err != nil {
 		return err
 	}
-	options := notify.ReplayOptions{After: after, Through: input.Through, Reason: audit.Reason, DryRun: input.DryRun}
+	options := notify.ReplayOptions{After: after, Through: input.Through, Selection: input.Selection, Reason: audit.Reason, DryRun: input.DryRun}
 	return x.respond(x.server.Hub.Replay(x.ctx, x.caller.Actor, x.endpointName(), options))
 }
 

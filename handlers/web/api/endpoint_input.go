@@ -24,7 +24,7 @@ type endpointChange struct {
 	Secret      optional[string]              `json:"secret"`
 	Headers     optional[map[string]string]   `json:"headers"`
 	Bearer      optional[string]              `json:"bearer"`
-	OAuth2      optional[httpclient.OAuth2]   `json:"oauth2"`
+	OAuth2      optional[oauth2Change]        `json:"oauth2"`
 	Mail        optional[mailChange]          `json:"mail"`
 	CAFile      optional[string]              `json:"ca_file"`
 	CA          optional[string]              `json:"ca"`
@@ -40,6 +40,30 @@ type endpointChange struct {
 	Template    optional[json.RawMessage]     `json:"template"`
 	Digest      optional[domain.Duration]     `json:"digest"`
 	Batch       optional[int]                 `json:"batch"`
+}
+
+// oauth2Change holds the fields of the client credentials that a request gives.
+type oauth2Change struct {
+	TokenURL     optional[string] `json:"token_url"`
+	ClientID     optional[string] `json:"client_id"`
+	ClientSecret optional[string] `json:"client_secret"`
+	Scope        optional[string] `json:"scope"`
+}
+
+// appliedTo returns a changed copy. Either may be nil. With a token URL nothing is kept, so that a stored secret never goes to another issuer.
+func (c *oauth2Change) appliedTo(old *httpclient.OAuth2) *httpclient.OAuth2 {
+	if c == nil {
+		return nil
+	}
+	var client httpclient.OAuth2
+	if old != nil && !c.TokenURL.given {
+		client = *old
+	}
+	c.TokenURL.applyTo(&client.TokenURL)
+	c.ClientID.applyTo(&client.ClientID)
+	c.ClientSecret.applyTo(&client.ClientSecret)
+	c.Scope.applyTo(&client.Scope)
+	return &client
 }
 
 // mailChange holds the fields of a mailbox that a request gives, so that new recipients need no password.
@@ -109,6 +133,14 @@ type activationInput struct {
 
 func (a *activationInput) activation() domain.Activation {
 	return domain.Activation{Event: a.Event, States: a.States, Company: a.Company, Queues: a.Queues, Types: a.Types, Filters: a.Filters}
+}
+
+func activationsOf(inputs []activationInput) []domain.Activation {
+	activations := make([]domain.Activation, len(inputs))
+	for i := range inputs {
+		activations[i] = inputs[i].activation()
+	}
+	return activations
 }
 
 // notZero rejects a zero, which would otherwise be taken for the default.
@@ -185,7 +217,7 @@ func (c *endpointChange) applyToTarget(target *notify.Target) error {
 	c.ClientCert.applyTo(&target.ClientCert)
 	c.ClientKey.applyTo(&target.ClientKey)
 	if c.OAuth2.given {
-		target.OAuth2 = c.OAuth2.value
+		target.OAuth2 = c.OAuth2.value.appliedTo(target.OAuth2)
 	}
 	if c.Mail.given {
 		target.Mail = c.Mail.value.appliedTo(target.Mail)

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 
@@ -54,11 +55,7 @@ func (x *request) createEndpointAt(input *createEndpointRequest, location string
 	if err := input.applyTo(&spec); err != nil {
 		return err
 	}
-	activations := make([]domain.Activation, len(input.Activations))
-	for i := range activations {
-		activations[i] = input.Activations[i].activation()
-	}
-	secret, err := x.server.Hub.CreateEndpoint(x.ctx, x.caller.Actor, x.caller.StoredEndpoint(input.Name), spec, activations)
+	secret, err := x.server.Hub.CreateEndpoint(x.ctx, x.caller.Actor, x.caller.StoredEndpoint(input.Name), spec, activationsOf(input.Activations))
 	if err != nil {
 		return input.fieldError(err)
 	}
@@ -176,6 +173,33 @@ func (x *request) createActivation() error {
 	}
 	x.w.Header().Set("Location", x.server.link(v1+"/activations/"+created.ID))
 	return x.writeJSON(http.StatusCreated, queries.Activation{Activation: created, Endpoint: x.caller.ShownEndpoint(endpoint)})
+}
+
+// maxAddedActivations bounds the comparisons that one request has the writer make.
+const maxAddedActivations = 200
+
+type addActivationsRequest struct {
+	Activations []activationInput `json:"activations"`
+}
+
+// Activated counts the activations that an endpoint did not have before.
+type Activated struct {
+	Added int `json:"added"`
+}
+
+func (x *request) addActivations() error {
+	var input addActivationsRequest
+	if err := x.decode(&input); err != nil {
+		return err
+	}
+	if len(input.Activations) == 0 {
+		return domain.MissingField("activations")
+	}
+	if len(input.Activations) > maxAddedActivations {
+		return domain.FieldError("activations", fmt.Errorf("it has %d entries, and the limit is %d", len(input.Activations), maxAddedActivations))
+	}
+	added, err := x.server.Hub.ActivateMissing(x.ctx, x.caller.Actor, x.endpointName(), activationsOf(input.Activations))
+	return x.respond(Activated{added}, err)
 }
 
 func (x *request) deleteActivation() error {

@@ -6,7 +6,7 @@ var deliveryRoutes = []Route{
 	{
 		Method: "GET", Path: v1 + "/deliveries", Access: Reader, Subscribers: true, handle: (*request).listDeliveries,
 		ID: "listDeliveries", Summary: "Lists deliveries, newest first",
-		Params: "endpoint message state queue order " + pageParams, Responses: ok(queries.List[queries.Delivery]{}),
+		Params: "endpoint message state queue since order " + pageParams, Responses: ok(queries.List[queries.Delivery]{}),
 	},
 	{
 		Method: "GET", Path: v1 + "/deliveries/{id}", Access: Reader, Subscribers: true, handle: (*request).showDelivery,

@@ -64,7 +64,7 @@ var endpointRoutes = []Route{
 	{
 		Method: "POST", Path: v1 + "/endpoints/{name}/resend-failed", Access: Admin, Subscribers: true, handle: (*request).resendFailed,
 		ID: "resendFailed", Conditional: true, Summary: "Sends all Failed deliveries again",
-		Request: deliveriesRequest{}, Responses: ok(Resent{}),
+		Request: resendFailedRequest{}, Responses: ok(Resent{}),
 	},
 	{
 		Method: "POST", Path: v1 + "/endpoints/{name}/fail-pending", Access: Admin, Subscribers: true, handle: (*request).failPending,
@@ -80,6 +80,11 @@ var endpointRoutes = []Route{
 		Method: "POST", Path: v1 + "/activations", Access: Admin, Subscribers: true, handle: (*request).createActivation,
 		ID: "createActivation", Conditional: true, Summary: "Has an endpoint told of a business event",
 		Request: createActivationRequest{}, Responses: Responses{201: queries.Activation{}},
+	},
+	{
+		Method: "POST", Path: v1 + "/endpoints/{name}/activations", Access: Admin, Subscribers: true, handle: (*request).addActivations,
+		ID: "addActivations", Conditional: true, Summary: "Adds those of several activations that an endpoint lacks, all or none",
+		Request: addActivationsRequest{}, Responses: ok(Activated{}),
 	},
 	{
 		Method: "DELETE", Path: v1 + "/activations/{id}", Access: Admin, Subscribers: true, handle: (*request).deleteActivation,

@@ -147,6 +147,14 @@ func callEndpointRoutes(c *client, url string) {
 	c.get("activations").has(activation)
 	assert.NotContains(c.t, c.get("activations?endpoint=alerts").body, activation)
 	c.do("DELETE activations/"+activation, "", 204)
+	const add = "POST endpoints/made/activations"
+	c.do(add, `{"activations": []}`, 422).has("activations")
+	c.do(add, `{"activations": [{"company": "USMF"}, {"queues": ["None"]}]}`, 422).has("queues")
+	c.do(add, `{"activations": [{"company": "USMF"}, {"company": "USMF"}]}`, 200).has(`"added":1`)
+	c.do(add, `{"activations": [{"company": "usmf", "states": ["Failed", "Processed"]}, {"company": "DEMF"}]}`, 200).has(`"added":1`)
+	for _, added := range []string{`"added":1`, `"added":0`} {
+		c.do(add, `{"activations": [{"company": "DEMF", "filters": [{"not": {"exact": {"queue": "R"}}}]}]}`, 200).has(added)
+	}
 	c.do("DELETE endpoints/made", "", 204)
 	c.do("GET endpoints/made", "", 404)
 

@@ -50,11 +50,13 @@ type deliveryPage struct {
 	Payload code
 	// NoPayload says why there is none to show.
 	NoPayload string
+	// TemplateWithheld is set if the caller gets the event in place of what the endpoint's template makes of it.
+	TemplateWithheld bool
 }
 
 // FitsSchema reports whether the payload is the event, and not an alert or a template's output.
 func (p deliveryPage) FitsSchema() bool {
-	return p.To == nil || len(p.To.Template) == 0 && !p.To.Kind.IsChat()
+	return p.To == nil || p.TemplateWithheld || len(p.To.Template) == 0 && !p.To.Kind.IsChat()
 }
 
 func (v *pageRequest) delivery() error {
@@ -69,6 +71,7 @@ func (v *pageRequest) delivery() error {
 			return err
 		}
 	}
+	page.TemplateWithheld = page.To != nil && len(page.To.Template) > 0 && !v.data.ManagesEndpoints()
 	payload, err := v.queries.Payload(v.ctx, v.caller, d.ID)
 	switch domainErr := domain.AsError(err); {
 	case domainErr != nil:

@@ -117,6 +117,7 @@ func (p *Params) Deliveries() (filter queries.DeliveryFilter, page queries.Deliv
 	filter.State = oneOf(p, "state", domain.DeliveryPending, domain.Delivered, domain.DeliveryFailed)
 	page.After = Parse(p, "cursor", parseDeliveryCursor)
 	filter.Message = p.MessageID()
+	filter.Since = p.Time("since")
 	page.Limit = p.Limit()
 	return filter, page
 }

@@ -159,6 +159,7 @@ var probes = []probe{
 	{"POST " + v1 + "/endpoints/{name}/replay", v1 + "/endpoints/spare/replay", `{"after": 0}`, owner},
 	{"POST " + v1 + "/endpoints/{name}/resend-failed", v1 + "/endpoints/spare/resend-failed", "", owner},
 	{"POST " + v1 + "/endpoints/{name}/fail-pending", v1 + "/endpoints/spare/fail-pending", "", owner},
+	{"POST " + v1 + "/endpoints/{name}/activations", v1 + "/endpoints/spare/activations", `{"activations": [{"states": ["Canceled"]}]}`, owner},
 	{"GET " + v1 + "/activations", "", "", owner},
 	{"POST " + v1 + "/activations", "", `{"endpoint": "spare", "states": ["Canceled"]}`, owner},
 	{"DELETE " + v1 + "/activations/{id}", v1 + "/activations/$activation", "", owner},

@@ -50,6 +50,7 @@ func TestTheConsoleDoesWhatItShowsAndSaysWhatItDid(t *testing.T) {
 		{"double click", desk.sendTwice}, {"schedule", desk.keepTheSchedule}, {"actions", desk.seeOnlyWhatWorks}, {"words", desk.readTheRules},
 		{"search and audit", desk.searchAndAudit}, {"rebuild", desk.rebuild}, {"stale key", desk.changeTheKeyAfterAColleague},
 		{"new endpoint", desk.inheritNothing}, {"paused endpoint", desk.resendToAPausedMailbox},
+		{"stale endpoint", desk.actAfterAColleagueChangedTheEndpoint}, {"credentials", desk.changeTheCredentials}, {"quiet", desk.respectTheQuiet},
 		{"erasure", desk.eraseOnlyWhatWasCounted}, {"held key", desk.processBehindAFailure}, {"stale erasure", desk.eraseAfterAnEdit},
 		{"line ends", desk.keepTheLineEnds}, {"rights", desk.actOnlyWithTheRight}, {"session", desk.followTheSession},
 	} {

@@ -143,6 +143,13 @@ func (d desk) giveUpOnlyWhatWasCounted() {
 	d.click("#dialog-yes")
 	d.sees("#toast", "Now Failed: 1.")
 	require.Equal(d.t, domain.DeliveryCounts{Pending: 1, Failed: 1}, testenv.Get[queries.Endpoint](d.ben, "endpoints/reader").Deliveries)
+
+	d.click("#resend-failed")
+	d.sees("dialog[open]", "Failed deliveries: 1.")
+	d.ben.Post("endpoints/reader/fail-pending", "")
+	d.click("#dialog-yes")
+	d.sees("#toast", "Pending again: 1.")
+	require.Equal(d.t, domain.DeliveryCounts{Pending: 1, Failed: 1}, testenv.Get[queries.Endpoint](d.ben, "endpoints/reader").Deliveries)
 }
 
 // The first answer is lost on its way, so only the idempotency key can keep the second click from sending again.

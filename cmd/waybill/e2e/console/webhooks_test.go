@@ -185,6 +185,7 @@ func (p *portal) rotateTwice() {
 		p.confirm("Rotate the secret?")
 		p.copyShown("shown only once")
 		p.sees("#overlap", "an old one signs too")
+		p.until(`document.querySelector('#try-events').dataset.etag === %q`, p.hook().ETag)
 	}
 	p.look("portal-endpoint")
 	p.click("#test")

@@ -202,6 +202,7 @@ func (r *tour) webhooks(url, good string) {
 	for _, route := range []string{"endpoints", "endpoints/{name}", "endpoints/{name}/secret", "activations", "deliveries"} {
 		r.call("GET "+route, "", 200, "alerts")
 	}
+	r.call("POST endpoints/{name}/activations", `{"activations": [{"company": "USMF"}]}`, 200, "made")
 	r.call("DELETE activations/{id}", "", 204, idOf(r.call("POST activations", `{"endpoint": "made", "event": "waybill.queue.full"}`, 201)))
 	r.call("DELETE endpoints/{name}", "", 204, "made")
 	flow := testenv.Read[queries.Endpoint](r.call("POST flow-triggers", fmt.Sprintf(`{"callback_url": %q}`, url), 201))

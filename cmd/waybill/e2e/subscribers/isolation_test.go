@@ -82,6 +82,9 @@ func getErrorsThatTellNothing(t *testing.T, r rivals) {
 		{"POST", "endpoints/%/pause", "", "globex~hook", "nobody~hook"},
 		{"GET", "endpoints/%/events", "", "globex~hook", "nobody~hook"},
 		{"POST", "endpoints/%/fail-pending", "", "globex~hook", "nobody~hook"},
+		{"POST", "endpoints/%/resend-failed", `{"dry_run": true}`, "globex~hook", "nobody~hook"},
+		{"POST", "endpoints/%/fail-pending", `{"dry_run": true}`, "globex~hook", "nobody~hook"},
+		{"POST", "endpoints/%/activations", `{"activations": [{}]}`, "globex~hook", "nobody~hook"},
 		{"DELETE", "endpoints/%", "", "globex~hook", "nobody~hook"},
 		{"POST", "endpoints", `{"name": "%", "kind": "pull"}`, "globex~more", "nobody~more"},
 		{"GET", "activations?endpoint=%", "", "globex~hook", "nobody~hook"},
@@ -144,8 +147,22 @@ func loseWhatLeavesTheScope(t *testing.T, r rivals) {
 	r.acme.Do(http.MethodPost, "deliveries/"+order.ID+"/resend", "").Refused(http.StatusForbidden, "out_of_scope")
 	r.admin.Do(http.MethodPost, "deliveries/"+strings.Replace(order.ID, "-", "-acme~", 1)+"/resend", "").Refused(http.StatusForbidden, "out_of_scope")
 	assert.JSONEq(t, `{"deliveries": 0}`, r.acme.Post("endpoints/hook/resend-failed", "").Body)
+	assert.NotContains(t, testenv.Get[queries.Endpoint](r.acme, "endpoints/hook").Actions, "resend-failed")
+	counted := r.acme.Post("endpoints/hook/resend-failed", `{"dry_run": true}`)
+	assert.Contains(t, counted.Body, `"deliveries":0`)
+	replayed := r.acme.Post("endpoints/hook/replay", `{"after": 0, "dry_run": true}`)
 
+	// What the wider scope lets in was not counted.
 	r.admin.Do(http.MethodPatch, "subscribers/acme", `{"types": null}`).Is(http.StatusOK)
+	selection := func(dryRun *testenv.Response) string {
+		return `"selection": ` + testenv.Quote(testenv.Read[struct{ Selection string }](dryRun).Selection)
+	}
+	r.acme.Do(http.MethodPost, "endpoints/hook/resend-failed", "{"+selection(counted)+"}").Refused(http.StatusPreconditionFailed, "stale", "types")
+	r.acme.Do(http.MethodPost, "endpoints/hook/replay", `{"after": 0, `+selection(replayed)+"}").Refused(http.StatusPreconditionFailed, "stale", "types")
+	assert.Contains(t, testenv.Get[queries.Endpoint](r.acme, "endpoints/hook").Actions, "resend-failed")
+	assert.Contains(t, r.acme.Post("endpoints/hook/resend-failed", `{"dry_run": true}`).Body, `"deliveries":1`)
+	assert.Len(t, r.acme.Deliveries("endpoint=hook&since=2001-01-01"), 2)
+	assert.Empty(t, r.acme.Deliveries("endpoint=hook&since=2999-01-01"))
 	assert.JSONEq(t, `{"deliveries": 1}`, r.acme.Post("endpoints/hook/resend-failed", "").Body)
 }
 

@@ -64,6 +64,10 @@ func TestTemplatePreviewAndRetry(t *testing.T) {
 		testenv.Until(t, "it was attempted", func() bool { return len(node.Deliveries("endpoint=e")[0].Attempts) == count })
 	}
 	attempted(1)
+	latest := node.Deliveries("endpoint=tickets")[2]
+	listed := node.MustRun("deliveries", "list", "--endpoint", "tickets", "--since", latest.RequestedAt.String())
+	require.Contains(t, listed, latest.ID)
+	require.Equal(t, 1, strings.Count(listed, "-tickets"))
 	require.Equal(t, "Trying 1 delivery now.\n", node.MustRun("endpoints", "retry", "e"))
 	attempted(2)
 	node.Post("endpoints/e/pause", "")

@@ -6,7 +6,8 @@
 //   data-if="a x y" shows a part only while the field a is x or y; a hidden part is not read
 //   data-changes    on the form: only what the user has changed is sent, so that nobody else's change is undone
 //   data-if-changed on a field: it is sent only if the user has changed it
-//   data-shape      on the form: names the function that turns its fields into requests
+//   data-along      on a field of an object: it is sent, changed or not, whenever that object is
+//   data-shape      on the form: names the function that turns its fields into the request
 import { $, $$, on, textOf } from './page.js';
 
 // What is pasted from a spreadsheet or a mail has any of these between its items.
@@ -89,9 +90,12 @@ function fieldsOf(form) {
     const isEmpty = value === null || (field.name.endsWith('[]') && !value.length);
     if (onlyChanges || !isEmpty) set(body, field.name, value);
   }
+  for (const field of $$('[data-along]:enabled', form)) {
+    if (body[field.name.split('.')[0]]) set(body, field.name, valueOf(field));
+  }
   // Another kind of endpoint would refuse the settings that it does not have.
   if (onlyChanges && 'kind' in body) {
-    for (const field of fields.filter(field => field.disabled && !('keep' in field.dataset))) body[field.name.split('.')[0]] = null;
+    for (const field of fields.filter(field => field.disabled)) body[field.name.split('.')[0]] = null;
   }
   for (const box of $$('[data-clears]:checked:enabled', form)) {
     for (const name of box.dataset.clears.split(' ')) set(body, name, null);
@@ -110,18 +114,15 @@ function splitActivations({ event, states, queues, types, filters, companies, ..
 const shapes = {
   endpoint(fields) {
     const [endpoint, activations] = splitActivations(fields);
-    return [{ ...endpoint, activations }];
+    return { ...endpoint, activations };
   },
-  activations(fields) {
-    const [{ endpoint }, activations] = splitActivations(fields);
-    return activations.map(activation => ({ endpoint, ...activation }));
-  },
+  activations: fields => ({ activations: splitActivations(fields)[1] }),
 };
 
-// bodiesOf returns the body of each request that a form stands for.
-export function bodiesOf(form) {
+// bodyOf returns the body of the request that a form stands for.
+export function bodyOf(form) {
   const fields = fieldsOf(form);
-  return shapes[form.dataset.shape]?.(fields) ?? [fields];
+  return shapes[form.dataset.shape]?.(fields) ?? fields;
 }
 
 export function showParts(form) {
