@@ -14,8 +14,8 @@ const maxPeerEvents = 1000
 type PeerChanges struct {
 	// Anything is set if it is not known what they changed, so the view must drop all that it has cached.
 	Anything bool
-	// After is the position that their events follow.
-	After int64
+	// After is the position that their events follow, and Through that of the last.
+	After, Through int64
 	// Streams, Queues and Messages are those that their events belong to.
 	Streams, Queues map[string]bool
 	Messages        map[int64]bool
@@ -50,7 +50,10 @@ func peerChangesSince(viewHead *Head, head Head, records []*Record) PeerChanges 
 		return PeerChanges{Anything: true}
 	}
 
-	changes := PeerChanges{After: viewHead.Position, Streams: map[string]bool{}, Queues: map[string]bool{}, Messages: map[int64]bool{}, Records: records}
+	changes := PeerChanges{
+		After: viewHead.Position, Through: head.Position, Records: records,
+		Streams: map[string]bool{}, Queues: map[string]bool{}, Messages: map[int64]bool{},
+	}
 	for _, record := range records {
 		changes.add(record)
 	}

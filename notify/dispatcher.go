@@ -120,7 +120,7 @@ func (d *dispatcher) changesUntil(r sqldb.Reader, head eventstore.Head) (changes
 	if err != nil || !known {
 		return changes, false, err
 	}
-	changes, err = state.ReadEndpointChanges(r, d.seen.Position)
+	changes, err = state.ReadEndpointChanges(r, d.seen.Position, head.Position)
 	return changes, true, err
 }
 

@@ -23,7 +23,7 @@ const (
 // It is chosen here, from the queues' exact counts, because the database's statistics lag behind a queue.
 //
 // The first of these that applies is used:
-//  1. changedAfter: scan the tail of the log for the messages that have changed.
+//  1. changed: scan the tail of the log for the messages that have changed.
 //  2. index: follow the index on key, error group or company.
 //  3. allBuckets: scan the table in order.
 //  4. Otherwise merge the index buckets; see state.IndexBucket.
@@ -41,8 +41,8 @@ type queryPlan struct {
 	indexed []indexedCondition
 	index   *indexedCondition
 
-	// changedAfter is the position after which the log is scanned, if it is.
-	changedAfter *int64
+	// changed is the part of the log that is scanned, if any is.
+	changed *sqldb.Span
 }
 
 // indexedCondition holds for a message if any of its equalities does.
@@ -165,7 +165,7 @@ func (p *queryPlan) considerLogScan() error {
 		return err
 	}
 	if head.Position-before <= maxScannedEvents {
-		p.changedAfter = &before
+		p.changed = &sqldb.Span{First: before + 1, Last: head.Position}
 	}
 	return nil
 }

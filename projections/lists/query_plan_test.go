@@ -175,7 +175,7 @@ func plansOf(t *testing.T, view *state.State, f MessageFilter) map[string]queryP
 	if f.UpdatedSince != 0 {
 		before, err := eventstore.PositionBefore(view.Reader(), f.UpdatedSince)
 		require.NoError(t, err)
-		plan.changedAfter = &before
+		plan.changed = &sqldb.Span{First: before + 1, Last: math.MaxInt64}
 		plans["events"] = plan
 	}
 	return plans

@@ -85,7 +85,7 @@ func (p *queryPlan) first(span sqldb.Span, limit int) ([]int64, error) {
 	switch {
 	case span.Empty() || p.bucketRows == 0:
 		return nil, nil
-	case p.changedAfter != nil:
+	case p.changed != nil:
 		return p.firstByLog(span, limit)
 	case p.index != nil:
 		return p.firstByIndex(span, limit)
@@ -116,7 +116,8 @@ func (p *queryPlan) firstByIndex(span sqldb.Span, limit int) ([]int64, error) {
 
 func (p *queryPlan) firstByLog(span sqldb.Span, limit int) ([]int64, error) {
 	changed, err := sqldb.Select(p.r, sqldb.Value[int64],
-		"SELECT DISTINCT message + 0 FROM events WHERE position > $1 AND message + 0 BETWEEN $2 AND $3", *p.changedAfter, max(span.First, 1), span.Last)
+		"SELECT DISTINCT message + 0 FROM events WHERE position BETWEEN $1 AND $2 AND message + 0 BETWEEN $3 AND $4",
+		p.changed.First, p.changed.Last, max(span.First, 1), span.Last)
 	if err != nil {
 		return nil, err
 	}

@@ -17,13 +17,14 @@ type EndpointChanges struct {
 	Erased bool
 }
 
-// ReadEndpointChanges looks at the events after a position, but not at purges. Its cost does not depend on the number of endpoints.
-func ReadEndpointChanges(r sqldb.Reader, after int64) (EndpointChanges, error) {
+// ReadEndpointChanges looks at the events in (after, through], but not at purges. Its cost does not depend on the number of endpoints.
+func ReadEndpointChanges(r sqldb.Reader, after, through int64) (EndpointChanges, error) {
 	changes := EndpointChanges{Latest: map[string]int64{}}
+	// Without an upper bound and statistics, PostgreSQL expects a third of the log, and starts parallel workers for each call.
 	const query = `SELECT position, stream, type FROM events
-		WHERE position > $1 AND (stream LIKE 'endpoint/%' OR stream LIKE 'delivery/%' OR type = 'erasure.recorded')
-		UNION ALL SELECT position, 'endpoint/' || endpoint, '' FROM deliveries WHERE position > $1`
-	err := r.Query(sqldb.Statement{SQL: query, Args: []any{after}, Each: changes.addRow})
+		WHERE position > $1 AND position <= $2 AND (stream LIKE 'endpoint/%' OR stream LIKE 'delivery/%' OR type = 'erasure.recorded')
+		UNION ALL SELECT position, 'endpoint/' || endpoint, '' FROM deliveries WHERE position > $1 AND position <= $2`
+	err := r.Query(sqldb.Statement{SQL: query, Args: []any{after, through}, Each: changes.addRow})
 	return changes, err
 }
 

@@ -94,7 +94,7 @@ func (s *State) reloadStates(peers eventstore.PeerChanges) error {
 		addName(changed, queueKind, queue)
 		c.touched.addQueue(queue)
 	}
-	endpoints, err := ReadEndpointChanges(s.r, peers.After)
+	endpoints, err := ReadEndpointChanges(s.r, peers.After, peers.Through)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package erasure_test
 
 import (
 	"context"
+	"math"
 	"testing"
 	"time"
 
@@ -43,7 +44,7 @@ func TestEraseTakesUnfinishedMessagesAndLetsTheNextMoveUp(t *testing.T) {
 		require.Equal(t, []int64{behind}, f.column("SELECT head FROM lanes WHERE ready_at <> 0"))
 		require.Equal(t, []int64{nextDelivery.Position}, f.column("SELECT position FROM deliveries WHERE behind = 0"))
 		require.EqualValues(t, 1, f.State().Endpoint("hook").Counts.Pending)
-		changes, err := state.ReadEndpointChanges(f.Reader(), nextDelivery.Position)
+		changes, err := state.ReadEndpointChanges(f.Reader(), nextDelivery.Position, math.MaxInt64)
 		require.NoError(t, err)
 		require.True(t, changes.Erased, "so that its sender is woken")
 		require.Empty(t, f.holders("zzblocking"))

@@ -73,7 +73,8 @@ func (s *stallMonitor) dueQueues(reader sqldb.Reader, defs *config.Definitions, 
 	if defs != s.checkedFor || wentBack || events > eventsPerQueue*int64(len(defs.Queues)) {
 		s.quietUntil = map[string]domain.Time{}
 	} else if events > 0 {
-		touched, err := sqldb.Select(reader, sqldb.Value[string], "SELECT DISTINCT queue FROM events WHERE position > $1", s.checked.Position)
+		touched, err := sqldb.Select(reader, sqldb.Value[string],
+			"SELECT DISTINCT queue FROM events WHERE position > $1 AND position <= $2", s.checked.Position, head.Position)
 		if err != nil {
 			return nil, err
 		}
