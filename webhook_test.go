@@ -1,6 +1,7 @@
 package waybill_test
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/waybill/waybill"
@@ -41,4 +43,34 @@ func TestParseWebhookAcceptsOnlySignedEvent(t *testing.T) {
 	require.ErrorContains(t, err, "whose id was signed")
 	_, err = waybill.ParseWebhook(request("A"))
 	require.ErrorContains(t, err, "no signature matches")
+}
+
+func TestAWebhookHasTheContentAsSentThoughTheHandlerOverwritesItsOwn(t *testing.T) {
+	const content = `{"order":"P7"}`
+	secret := httpclient.NewSecret()
+	webhooks := make(chan *waybill.Webhook, 1)
+	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		webhook, err := waybill.ParseWebhook(r, secret)
+		assert.NoError(t, err)
+		webhooks <- webhook
+	}))
+	defer receiver.Close()
+	cfg := newConfig(t, waybill.Queue{}, waybill.Type{Handler: waybill.Func(func(_ context.Context, m *waybill.Message) error {
+		clear(m.Content)
+		return nil
+	})})
+	cfg.Endpoints = map[string]waybill.Endpoint{"hook": {Target: waybill.Target{URL: receiver.URL, Secret: secret}}}
+	node := newNode(t, cfg)
+	go func() { _ = node.Run(t.Context()) }()
+
+	// The hub is at work by the second, which therefore is built from what the task has lent.
+	for range 2 {
+		_, err := node.Send(t.Context(), workDraft(content))
+		require.NoError(t, err)
+		webhook := <-webhooks
+		require.NotNil(t, webhook)
+		outcome, err := webhook.MessageProcessed()
+		require.NoError(t, err)
+		assert.JSONEq(t, content, outcome.Content)
+	}
 }

@@ -56,9 +56,12 @@ type DeliveryPicker struct {
 
 // Pick returns the candidates that start now, and how long until another may. Candidates must be sorted by due time.
 func (p DeliveryPicker) Pick(candidates []*Delivery, now Time) (due []*Delivery, wait time.Duration) {
-	blocked := make(map[string]bool, len(p.InFlight))
-	for _, key := range p.InFlight {
-		blocked[key] = p.Ordered
+	var blocked map[string]bool
+	if p.Ordered && len(candidates) > 0 {
+		blocked = make(map[string]bool, len(p.InFlight))
+		for _, key := range p.InFlight {
+			blocked[key] = true
+		}
 	}
 	for _, d := range candidates {
 		if blocked[d.OrderingKey] {

@@ -41,6 +41,9 @@ type Group[V View] struct {
 	// bodies are those of all of the group's events, and bodyBytes is their total size.
 	bodies    map[domain.BodyID][]byte
 	bodyBytes int
+	// notified and lentBodies are collected for the commit hook.
+	notified   []HashedEvent
+	lentBodies map[domain.BodyID][]byte
 	// events are collected for the Observer, if keepEvents is set.
 	events     []*domain.Event
 	keepEvents bool
@@ -62,6 +65,7 @@ func newGroup[V View](view V, tx sqldb.Tx, opened opening, options WriterOptions
 		eventRows:  eventsTable.Inserts(),
 		bodyRows:   bodiesTable.Inserts(),
 		bodies:     map[domain.BodyID][]byte{},
+		lentBodies: map[domain.BodyID][]byte{},
 		keepEvents: options.Observer != nil,
 	}
 }
@@ -116,6 +120,9 @@ func (g *Group[V]) appendEvent(actor domain.Actor, change domain.Change) error {
 	g.head.Hash = record.Hash
 	if g.keepEvents {
 		g.events = append(g.events, e)
+	}
+	if notifiable, ok := e.Data.(domain.Notifiable); ok && len(notifiable.Audience().Endpoints) > 0 {
+		g.notified = append(g.notified, HashedEvent{e, record.Hash})
 	}
 
 	if err := g.View.Apply(e); err != nil {

@@ -28,20 +28,3 @@ func (w *Writer[V]) observe(g *Group[V], requests []*request[V], startedAt time.
 	}
 	w.options.Observer(commit)
 }
-
-// SetCommitHook sets a function that is given the view and the head after each commit that appended something, before
-// its commands have their results. It must neither block nor make the view read, since the transaction has ended. nil removes it.
-func (w *Writer[V]) SetCommitHook(hook func(view V, head TimedHead)) {
-	w.hookMu.Lock()
-	defer w.hookMu.Unlock()
-	w.commitHook = hook
-}
-
-func (w *Writer[V]) runCommitHook(g *Group[V]) {
-	w.hookMu.Lock()
-	hook := w.commitHook
-	w.hookMu.Unlock()
-	if hook != nil {
-		hook(g.View, TimedHead{Head: g.head, Now: g.Now})
-	}
-}

@@ -50,7 +50,7 @@ type Writer[V View] struct {
 	// hookMu guards hook and commitHook.
 	hookMu     sync.Mutex
 	hook       Command[V]
-	commitHook func(V, TimedHead)
+	commitHook func(*Committed[V])
 
 	// Only the writer goroutine may use view and viewHead. viewHead is the head up to which
 	// the view is current. It is nil if that is not known: at the start, and after a failed transaction.

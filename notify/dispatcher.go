@@ -30,7 +30,10 @@ const (
 func (h *Hub) Run(stopping, hardStop context.Context) {
 	d := &dispatcher{hub: h, stopping: stopping, hardStop: hardStop}
 	defer d.running.Wait()
-	h.writer.SetCommitHook(h.senders.handOver)
+	h.writer.SetCommitHook(func(commit *state.Committed) {
+		h.recent.add(commit)
+		h.senders.handOver(commit)
+	})
 	defer h.writer.SetCommitHook(nil)
 	for stopping.Err() == nil {
 		changed := h.store.Changed()
@@ -93,6 +96,7 @@ func (d *dispatcher) dispatch() error {
 	d.hub.pulls.wake(maps.Keys(changes.Latest))
 	if !known || clockJumped || changes.Erased {
 		d.hub.senders.dropHandoffs(head.Position)
+		d.hub.recent.clear()
 	}
 	switch {
 	case !known || clockJumped || otherEndpoints || changes.Erased || expiryDue:

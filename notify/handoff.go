@@ -41,7 +41,8 @@ func handoffSizeFor(endpoint *domain.Endpoint) int {
 
 // handOver gives the senders what a commit has done to their endpoints. It runs on the writer goroutine, before the commit's
 // commands have their results. So a sender that has a delivery's result never has a handoff from before that was recorded.
-func (set *senderSet) handOver(view *state.State, head eventstore.TimedHead) {
+func (set *senderSet) handOver(commit *state.Committed) {
+	view := commit.View
 	now := time.Now()
 	set.mu.Lock()
 	defer set.mu.Unlock()
@@ -61,7 +62,7 @@ func (set *senderSet) handOver(view *state.State, head eventstore.TimedHead) {
 			continue
 		}
 		assigned := s.hub.assignments.confirmed(view.Reader(), endpoint)
-		s.handoff.Store(&handoff{Backlog: backlog, head: head, madeAt: now, size: size, assigned: assigned})
+		s.handoff.Store(&handoff{Backlog: backlog, head: commit.Head, madeAt: now, size: size, assigned: assigned})
 		s.wake()
 	}
 }

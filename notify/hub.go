@@ -5,7 +5,7 @@
 //
 //   - the dispatcher (dispatcher.go) runs one sender for each endpoint that is assigned to this node;
 //   - the sender (sender.go) is handed the deliveries by the writer (handoff.go) or reads them, and starts a goroutine for each that is due;
-//   - that goroutine builds the payload (payload_source.go, payload.go), sends it (connection.go),
+//   - that goroutine builds the payload (payload_source.go or recent_sources.go, payload.go), sends it (connection.go),
 //     and has the writer append the result (record_attempt.go).
 //
 // A batch or a digest is one request for several deliveries (sender_batch.go). A pull endpoint has no sender (pull.go).
@@ -55,6 +55,7 @@ type Hub struct {
 	limits      *subscriberLimits
 	pulls       *pullWaiters
 	reads       *sharedReads
+	recent      recentSources
 	assignments *assignmentCheck
 }
 

@@ -3,6 +3,7 @@ package notify
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/cloudevents/sdk-go/v2/event"
@@ -28,7 +29,7 @@ func (h *Hub) eachEvent(
 	ctx context.Context, deliveries []*domain.Delivery, maxContent int, take func(*event.Event, *payloadSource) error,
 ) (taken []*domain.Delivery, err error) {
 	for page := range slices.Chunk(deliveries, sourcesPerRead) {
-		sources := readSources(h.store.Reader(ctx), page, maxContent)
+		sources := h.findSources(ctx, page, maxContent)
 		for _, d := range page {
 			var takeErr error
 			buildErr := h.withEvent(ctx, d, sources[d.ID], maxContent, func(e *event.Event, source *payloadSource) { takeErr = take(e, source) })
@@ -47,6 +48,22 @@ func (h *Hub) eachEvent(
 		}
 	}
 	return taken, nil
+}
+
+// findSources is readSources for deliveries that were Pending a moment ago. It reads only those that are not among the recent ones.
+func (h *Hub) findSources(ctx context.Context, deliveries []*domain.Delivery, maxContent int) map[domain.DeliveryID]*payloadSource {
+	sources := make(map[domain.DeliveryID]*payloadSource, len(deliveries))
+	var unread []*domain.Delivery
+	for _, d := range deliveries {
+		sources[d.ID] = h.recent.get(d, maxContent)
+		if sources[d.ID] == nil {
+			unread = append(unread, d)
+		}
+	}
+	if len(unread) > 0 {
+		maps.Copy(sources, readSources(h.store.Reader(ctx), unread, maxContent))
+	}
+	return sources
 }
 
 // withEvent builds a delivery's event, and holds the memory for a large content while use runs. source may be nil, and is then read here.

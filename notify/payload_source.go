@@ -169,18 +169,29 @@ func readBodies(r sqldb.Reader, maxContent int, sources ...*payloadSource) error
 	}
 
 	for _, source := range sources {
-		contentID, infologID, errorID := source.bodyIDs(maxContent)
-		if canceled, ok := source.event.Data.(*domain.MessageCanceled); ok {
-			source.infolog = canceled.Reason
-		}
-		source.infolog += domain.Explanation(string(bodies[infologID]), string(bodies[errorID]))
-		body, found := bodies[contentID]
-		text, isText := content.AsText(content.RootPart(body, source.message.Content.Type))
-		if found && isText {
-			source.content = text
-		} else {
-			source.omitted = true
-		}
+		source.setBodies(maxContent, func(id domain.BodyID) ([]byte, bool) {
+			body, found := bodies[id]
+			return body, found
+		})
 	}
 	return nil
+}
+
+// setBodies fills in the content and the infolog, with copies of what find returns.
+func (source *payloadSource) setBodies(maxContent int, find func(domain.BodyID) ([]byte, bool)) {
+	contentID, infologID, errorID := source.bodyIDs(maxContent)
+	if canceled, ok := source.event.Data.(*domain.MessageCanceled); ok {
+		source.infolog = canceled.Reason
+	}
+	infolog, _ := find(infologID)
+	errorText, _ := find(errorID)
+	source.infolog += domain.Explanation(string(infolog), string(errorText))
+
+	body, found := find(contentID)
+	text, isText := content.AsText(content.RootPart(body, source.message.Content.Type))
+	if found && isText {
+		source.content = text
+	} else {
+		source.omitted = true
+	}
 }

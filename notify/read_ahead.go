@@ -31,20 +31,29 @@ type aheadKey struct {
 
 func aheadKeyOf(d *domain.Delivery) aheadKey { return aheadKey{d.ID, d.RequestedAt} }
 
-// sourcesRead waits for one read of several deliveries' sources, which its first caller makes. Any goroutine may call it.
-type sourcesRead func() map[domain.DeliveryID]*payloadSource
+// sourcesRead returns a delivery's source. As a rule it waits for one read of several, which its first caller makes. Any goroutine may call it.
+type sourcesRead func(domain.DeliveryID) *payloadSource
 
 // aheadCount returns how many deliveries an endpoint's sender reads ahead.
 func aheadCount(concurrency int) int { return min(aheadPerRequest*concurrency, maxAhead) }
 
 func (s *sender) newRead(ctx context.Context, deliveries []*domain.Delivery) sourcesRead {
 	maxContent := s.connection.format.MaxContent
-	return sync.OnceValue(func() map[domain.DeliveryID]*payloadSource {
+	all := sync.OnceValue(func() map[domain.DeliveryID]*payloadSource {
 		return s.hub.reads.readSources(ctx, deliveries, maxContent)
 	})
+	return func(id domain.DeliveryID) *payloadSource { return all()[id] }
 }
 
-// takeReads returns a read for each delivery that starts now. Those that were not read ahead share a new one.
+// earlierRead returns the source that the writer has handed over, or the read that was begun ahead, or nil.
+func (s *sender) earlierRead(d *domain.Delivery) sourcesRead {
+	if source := s.hub.recent.get(d, s.connection.format.MaxContent); source != nil {
+		return func(domain.DeliveryID) *payloadSource { return source }
+	}
+	return s.ahead.reads[aheadKeyOf(d)]
+}
+
+// takeReads returns a read for each delivery that starts now. Those without an earlier one share a new one.
 func (s *sender) takeReads(ctx context.Context, due dueDeliveries) []sourcesRead {
 	// Since an older handoff another node may have erased a message, which only a new read would show.
 	stillPending := due.handoff == nil || due.handoff.fresh()
@@ -52,7 +61,7 @@ func (s *sender) takeReads(ctx context.Context, due dueDeliveries) []sourcesRead
 	var unread []*domain.Delivery
 	for i, d := range due.deliveries {
 		if stillPending {
-			reads[i] = s.ahead.reads[aheadKeyOf(d)]
+			reads[i] = s.earlierRead(d)
 		}
 		delete(s.ahead.reads, aheadKeyOf(d))
 		if reads[i] == nil {
@@ -86,7 +95,7 @@ func (s *sender) readAhead(ctx context.Context, due dueDeliveries) {
 	reads := map[aheadKey]sourcesRead{}
 	var unread []*domain.Delivery
 	for _, d := range due.handoff.Next(false, s.startedPositions(), aheadCount(concurrency)) {
-		if read := s.ahead.reads[aheadKeyOf(d)]; read != nil {
+		if read := s.earlierRead(d); read != nil {
 			reads[aheadKeyOf(d)] = read
 		} else {
 			unread = append(unread, d)
@@ -101,7 +110,7 @@ func (s *sender) readAhead(ctx context.Context, due dueDeliveries) {
 	for _, d := range unread {
 		reads[aheadKeyOf(d)] = read
 	}
-	s.ahead.running.Go(func() { read() })
+	s.ahead.running.Go(func() { read(unread[0].ID) })
 }
 
 // startedPositions returns the positions of the deliveries in flight.

@@ -42,12 +42,12 @@ func TestWhatIsReadAheadIsBoundedAndUsedOnlyWithAFreshHandoff(t *testing.T) {
 
 	// Marking the sources shows which read a delivery gets.
 	for key, read := range s.ahead.reads {
-		read()[key.id].infolog = "read ahead"
+		read(key.id).infolog = "read ahead"
 	}
 	infologAfter := func(age time.Duration, d *domain.Delivery) string {
 		aged := *handed
 		aged.madeAt = time.Now().Add(-age)
-		return s.takeReads(t.Context(), dueDeliveries{deliveries: []*domain.Delivery{d}, handoff: &aged})[0]()[d.ID].infolog
+		return s.takeReads(t.Context(), dueDeliveries{deliveries: []*domain.Delivery{d}, handoff: &aged})[0](d.ID).infolog
 	}
 	assert.Equal(t, "read ahead", infologAfter(-time.Hour, next[0]))
 	assert.NotEqual(t, "read ahead", infologAfter(freshHandoffAge, next[1]))

@@ -24,13 +24,16 @@ func TestADeliveryThatARestoreLostDoesNotStandInForTheOneAtItsPosition(t *testin
 	lost := *present
 	lost.RequestedAt--
 
+	assert.Nil(t, f.hub.recent.get(&lost, 0))
+
+	f.hub.recent.clear()
 	s := newSender(f.hub, "e", nil)
 	s.connection = &connection{}
-	s.ahead.reads = map[aheadKey]sourcesRead{aheadKeyOf(&lost): func() map[domain.DeliveryID]*payloadSource {
-		return map[domain.DeliveryID]*payloadSource{lost.ID: {message: &domain.Message{ID: "lost"}}}
+	s.ahead.reads = map[aheadKey]sourcesRead{aheadKeyOf(&lost): func(domain.DeliveryID) *payloadSource {
+		return &payloadSource{message: &domain.Message{ID: "lost"}}
 	}}
 	read := s.takeReads(t.Context(), dueDeliveries{deliveries: []*domain.Delivery{present}})[0]
-	assert.EqualValues(t, id, read()[present.ID].message.ID)
+	assert.EqualValues(t, id, read(present.ID).message.ID)
 
 	head, err := f.hub.store.ReadTimedHead(f.hub.store.Reader(t.Context()))
 	require.NoError(t, err)

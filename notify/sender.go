@@ -158,7 +158,7 @@ func (s *sender) startDue(stopping, hardStop context.Context) (time.Duration, er
 		s.inFlight[d.ID] = d.OrderingKey
 		s.lastSent = time.Now()
 		go func() {
-			source := reads[i]()[d.ID]
+			source := reads[i](d.ID)
 			result := s.deliver(hardStop, c, d, source, due.position)
 			s.results <- result
 		}()

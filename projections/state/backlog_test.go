@@ -19,9 +19,9 @@ import (
 // watchBacklog returns where the backlog of the endpoint hook is kept after each commit that changes it.
 func watchBacklog(log *viewtest.Log) **state.Backlog {
 	var latest *state.Backlog
-	log.Writer.SetCommitHook(func(view *state.State, _ eventstore.TimedHead) {
-		if slices.Contains(slices.Collect(view.ChangedEndpoints()), "hook") {
-			latest = view.Backlog("hook", 6)
+	log.Writer.SetCommitHook(func(commit *state.Committed) {
+		if slices.Contains(slices.Collect(commit.View.ChangedEndpoints()), "hook") {
+			latest = commit.View.Backlog("hook", 6)
 		}
 	})
 	return &latest

@@ -61,6 +61,9 @@ func (s *State) MessageAt(seq int64) (*domain.Message, error) {
 	return s.messages.rows[seq], nil
 }
 
+// CachedMessage is MessageAt without a query. It also returns nil for a message that is not cached.
+func (s *State) CachedMessage(seq int64) *domain.Message { return s.messages.rows[seq] }
+
 // Message returns a message that the caller may read. One in a queue that the caller cannot see is reported as not found.
 func (s *State) Message(id domain.MessageID, caller *domain.Caller) (*domain.Message, error) {
 	m, err := s.MessageAt(id.Seq())

@@ -55,7 +55,7 @@ func (s *State) ReadyLanes(q ReadyQuery) (lanes [][]*domain.Message, next domain
 	if err != nil {
 		return nil, 0, err
 	}
-	// With one more than is claimed, the lane's next head is entries when the bundle ends.
+	// With one more than is claimed, the lane's next head is cached when the bundle ends.
 	if err := s.loadMembers(due, q.Depth+1); err != nil {
 		return nil, 0, err
 	}

@@ -18,6 +18,8 @@ type (
 	WriterOptions = eventstore.WriterOptions[*State]
 	// Group is a transaction of the Writer.
 	Group = eventstore.Group[*State]
+	// Committed is what the Writer's commit hook is given.
+	Committed = eventstore.Committed[*State]
 )
 
 // State is the inline views, as a write-back cache over their tables: the rows that have been read, with the later events applied

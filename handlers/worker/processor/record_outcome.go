@@ -16,6 +16,8 @@ type recordOutcome struct {
 	start    attemptStart
 	messages []*domain.Message
 	results  []stages.Result
+	// content is that of the first message, or nil.
+	content []byte
 	// likelyNext is the Seq of the message to prefetch, or zero.
 	likelyNext int64
 
@@ -78,6 +80,9 @@ func (c *recordOutcome) Decide(g *state.Group) error {
 	}
 	if !b.IsRunning() {
 		return nil
+	}
+	if c.content != nil {
+		g.LendBody(c.messages[0].Content.Body, c.content)
 	}
 	if err := c.recordIfAwaited(g, b); err != nil {
 		return err

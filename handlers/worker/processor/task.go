@@ -1,9 +1,9 @@
 package processor
 
 import (
+	"bytes"
 	"context"
 	"log/slog"
-	"slices"
 
 	"github.com/waybill/waybill/eventstore/memory"
 
@@ -81,11 +81,12 @@ func (t *task) run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		index := slices.IndexFunc(remaining, func(m domain.Message) bool { return m.Seq == next.seq })
-		if index < 0 || !t.ownsBundle(ctx) {
+		for len(remaining) > 0 && remaining[0].Seq != next.seq {
+			remaining = remaining[1:]
+		}
+		if len(remaining) == 0 || !t.ownsBundle(ctx) {
 			return nil
 		}
-		remaining = remaining[index:]
 		start = next
 	}
 }
@@ -110,9 +111,10 @@ func (t *task) attempt(ctx context.Context, remaining []domain.Message, start at
 		logError(t.logger, "the key for claims could not be read, so a message will be tried again", err)
 		return attemptStart{}, err
 	}
+	content := contentToLend(work)
 	results := t.runner.Run(ctx, work)
 
-	command := &recordOutcome{task: t, start: start, messages: messages, results: results}
+	command := &recordOutcome{task: t, start: start, messages: messages, content: content, results: results}
 	if len(remaining) > len(messages) {
 		command.likelyNext = remaining[len(messages)].Seq
 	}
@@ -124,6 +126,15 @@ func (t *task) attempt(ctx context.Context, remaining []domain.Message, start at
 	t.successor = command.successor
 	command.log()
 	return command.next, nil
+}
+
+// contentToLend returns the content of a single small message, for its webhooks. It is a copy, since a handler may change its own.
+func contentToLend(work *stages.Work) []byte {
+	content := work.Messages[0].Content
+	if len(work.Messages) > 1 || content.Size > memory.Uncounted {
+		return nil
+	}
+	return bytes.Clone(work.Bodies[content.Body])
 }
 
 // addCallback gives an attempt its claim, if its handler may call back.
