@@ -2,6 +2,7 @@ package eventstore
 
 import (
 	"context"
+	"errors"
 
 	"github.com/waybill/waybill/eventstore/sqldb"
 )
@@ -38,6 +39,16 @@ func (s *Store) ensureCheckpoint(ctx context.Context, name string) error {
 	})
 }
 
+// errOvertaken says that a checkpoint was not at the start of a page: another node was faster, or the view is being rebuilt.
+var errOvertaken = errors.New("the checkpoint has moved")
+
+func ignoreOvertaken(err error) error {
+	if errors.Is(err, errOvertaken) {
+		return nil
+	}
+	return err
+}
+
 // commitPage commits a page's writes together with its checkpoint. If a power cut undoes both, the page is delivered again.
 func (s *Store) commitPage(ctx context.Context, name string, page Page, write func(sqldb.Tx) error) error {
 	return s.WriteUnsynced(ctx, func(tx sqldb.Tx) error {
@@ -47,8 +58,7 @@ func (s *Store) commitPage(ctx context.Context, name string, page Page, write fu
 			return err
 		}
 		if moved == 0 {
-			// Another node was faster, or the view is being rebuilt.
-			return nil
+			return errOvertaken
 		}
 		return write(tx)
 	})

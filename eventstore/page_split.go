@@ -23,6 +23,10 @@ func (e *SplitError) Error() string {
 // ApplyPage prepares and commits a page, in as many parts as the projection asks for.
 // It commits nothing unless the projection's checkpoint is at the start of the page.
 func (s *Store) ApplyPage(ctx context.Context, p Projection, page Page) error {
+	return ignoreOvertaken(s.applyPage(ctx, p, page))
+}
+
+func (s *Store) applyPage(ctx context.Context, p Projection, page Page) error {
 	write, err := p.Prepare(s.followerReader(ctx), page)
 	if split, ok := errors.AsType[*SplitError](err); ok {
 		return s.applyParts(ctx, p, page, split.Through)
@@ -41,8 +45,8 @@ func (s *Store) applyHalves(ctx context.Context, p Projection, page Page) error 
 }
 
 func (s *Store) applyParts(ctx context.Context, p Projection, page Page, middle int64) error {
-	if err := s.ApplyPage(ctx, p, Page{After: page.After, Through: middle}); err != nil {
+	if err := s.applyPage(ctx, p, Page{After: page.After, Through: middle}); err != nil {
 		return err
 	}
-	return s.ApplyPage(ctx, p, Page{After: middle, Through: page.Through})
+	return s.applyPage(ctx, p, Page{After: middle, Through: page.Through})
 }

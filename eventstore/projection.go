@@ -117,7 +117,7 @@ func (s *Store) applyPageAfter(ctx context.Context, previous <-chan struct{}, p 
 		return ctx.Err()
 	}
 	if tooLarge {
-		return s.applyHalves(ctx, p, page)
+		return ignoreOvertaken(s.applyHalves(ctx, p, page))
 	}
-	return s.commitPage(ctx, p.Name, page, write)
+	return ignoreOvertaken(s.commitPage(ctx, p.Name, page, write))
 }

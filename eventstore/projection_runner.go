@@ -2,6 +2,7 @@ package eventstore
 
 import (
 	"encoding/json"
+	"errors"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -28,6 +29,8 @@ type projectionRunner struct {
 	failures   *FailureLog
 	// pageSize is the maximum number of events in the next page. The subscriber's goroutine reads it.
 	pageSize atomic.Int64
+	// overtaken is set if another node has committed the latest page first. The subscriber's goroutine clears it.
+	overtaken atomic.Bool
 	// failedThrough is where the latest page that failed ended.
 	failedThrough int64
 }
@@ -55,6 +58,8 @@ func (r *projectionRunner) handle(msg *message.Message) error {
 	})
 	err := r.apply(msg, page)
 	warning.Stop()
+	r.overtaken.Store(errors.Is(err, errOvertaken))
+	err = ignoreOvertaken(err)
 
 	r.resize(page, err, time.Since(began))
 	// A smaller page that works says nothing about the rest of the one that failed.
@@ -71,7 +76,7 @@ func (r *projectionRunner) handle(msg *message.Message) error {
 // apply turns a panic into an error here, and not in the router, so that the page is made smaller like any that fails.
 func (r *projectionRunner) apply(msg *message.Message, page Page) error {
 	recovering := middleware.Recoverer(func(msg *message.Message) ([]*message.Message, error) {
-		return nil, r.store.ApplyPage(msg.Context(), r.projection, page)
+		return nil, r.store.applyPage(msg.Context(), r.projection, page)
 	})
 	_, err := recovering(msg)
 	return err

@@ -1,6 +1,7 @@
 package eventstore_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -96,5 +97,33 @@ func TestRunProjections_LogsThatTheLogCannotBeRead(t *testing.T) {
 		require.Contains(t, lines.await(t, "could not read the log"), "no such table: events")
 		f.exec("ALTER TABLE hidden RENAME TO events")
 		lines.await(t, "reads the log again")
+	})
+}
+
+func TestRunProjections_LeavesViewToFasterNodeForAWhileUnlessSomeoneWaits(t *testing.T) {
+	var store atomic.Pointer[eventstore.Store]
+	overtaken := func(page eventstore.Page) error {
+		s := store.Swap(nil)
+		if s == nil {
+			return nil
+		}
+		return s.Write(context.Background(), func(tx sqldb.Tx) error {
+			tx.Exec("UPDATE checkpoints SET position = $1", page.After+1)
+			return nil
+		})
+	}
+	withView(t, overtaken, func(t *testing.T, f *fixture, lines logLines) {
+		require.EqualValues(t, 40, f.checkpointAfter(time.Second))
+		store.Store(f.Store)
+		require.NoError(t, f.write("a", "b"))
+		require.EqualValues(t, 41, f.checkpointAfter(1500*time.Millisecond))
+		require.EqualValues(t, 42, f.checkpointAfter(time.Second))
+
+		store.Store(f.Store)
+		require.NoError(t, f.write("c", "d"))
+		require.EqualValues(t, 43, f.checkpointAfter(time.Second))
+		f.WakeProjections()
+		require.EqualValues(t, 44, f.checkpointAfter(0))
+		require.Empty(t, lines)
 	})
 }

@@ -24,6 +24,8 @@ const (
 	idlePollInterval = 2 * time.Second
 	// batchDelay lets commits accumulate, so that the projections of a busy log do not double the number of transactions.
 	batchDelay = 250 * time.Millisecond
+	// overtakenDelay is how long a node leaves a projection to another that was faster, so that they do not all prepare each page.
+	overtakenDelay = 2 * time.Second
 )
 
 var errNotPublishable = errors.New("events enter the log only through commands")
@@ -33,7 +35,7 @@ var errNotPublishable = errors.New("events enter the log only through commands")
 func (s *Store) newSubscriber(ctx context.Context, runner *projectionRunner, logger watermill.LoggerAdapter) (*wmsql.Subscriber, error) {
 	failures := NewFailureLog(runner.logger, "a trailing view could not read the log, and will try again", "a trailing view reads the log again")
 	waker := s.wakers.of(runner.projection.Name)
-	backoff := &commitBackoff{ctx: ctx, store: s, failures: failures, waker: waker, changed: s.Changed(), woken: waker.next()}
+	backoff := &commitBackoff{ctx: ctx, store: s, failures: failures, overtaken: &runner.overtaken, waker: waker, changed: s.Changed(), woken: waker.next()}
 	return wmsql.NewSubscriber(s.Pool(), wmsql.SubscriberConfig{
 		SchemaAdapter:  logSchema{backoff, &runner.pageSize},
 		AckDeadline:    new(noAckDeadline),
@@ -101,10 +103,11 @@ func (checkpointOffsets) BeforeSubscribingQueries(string, string) []wmsql.Query 
 // commitBackoff is a wmsql.BackoffManager that waits for a commit, where the default one would poll.
 // Only its subscriber's goroutine may use it.
 type commitBackoff struct {
-	ctx      context.Context
-	store    *Store
-	failures *FailureLog
-	waker    *broadcaster
+	ctx       context.Context
+	store     *Store
+	failures  *FailureLog
+	overtaken *atomic.Bool
+	waker     *broadcaster
 	// changed and woken are taken before each query, so that no signal is lost while it runs.
 	changed, woken <-chan struct{}
 	queriedAt      time.Time
@@ -122,7 +125,10 @@ func (b *commitBackoff) HandleError(_ watermill.LoggerAdapter, noMessage bool, e
 	if noMessage {
 		waitForSignal(b.ctx, b.changed, time.After(idlePollInterval))
 	}
-	if !b.pageWasFull {
+	switch {
+	case b.overtaken.Swap(false):
+		waitForSignal(b.ctx, b.woken, time.After(overtakenDelay))
+	case !b.pageWasFull:
 		waitForSignal(b.ctx, b.woken, time.After(batchDelay-time.Since(b.queriedAt)))
 	}
 

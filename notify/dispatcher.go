@@ -19,8 +19,9 @@ import (
 const (
 	// pollInterval bounds the dispatcher's wait, so that a missed signal or a changed clock delays no delivery for long.
 	pollInterval = time.Second
-	// dispatchPause keeps the dispatcher from reading the log after every commit.
-	dispatchPause = 10 * time.Millisecond
+	// A pause between these bounds keeps the dispatcher from reading the log after every commit.
+	minDispatchPause = 10 * time.Millisecond
+	maxDispatchPause = 50 * time.Millisecond
 	// sweepInterval is how often the dispatcher looks at all endpoints, and expires overdue deliveries.
 	sweepInterval = time.Minute
 )
@@ -37,17 +38,23 @@ func (h *Hub) Run(stopping, hardStop context.Context) {
 	defer h.writer.SetCommitHook(nil)
 	for stopping.Err() == nil {
 		changed := h.store.Changed()
+		began := time.Now()
 		if err := d.dispatch(); err != nil {
 			h.logError("the endpoints could not be read", err)
 		}
 
-		eventstore.Sleep(stopping, dispatchPause)
+		eventstore.Sleep(stopping, pauseAfterRound(time.Since(began)))
 		select {
 		case <-changed:
 		case <-time.After(pollInterval):
 		case <-stopping.Done():
 		}
 	}
+}
+
+// pauseAfterRound is longer after a slow round, which shows a distant database or busy cores.
+func pauseAfterRound(took time.Duration) time.Duration {
+	return min(max(8*took, minDispatchPause), maxDispatchPause)
 }
 
 // dispatcher keeps one sender running for each endpoint that is assigned to this node.

@@ -56,3 +56,9 @@ func TestASleepingSenderFollowsAClockThatJumpsAhead(t *testing.T) {
 		f.awaitCounts("e", domain.DeliveryCounts{Delivered: 1})
 	})
 }
+
+func TestTheDispatcherPausesLongerAfterASlowRoundButNotForLong(t *testing.T) {
+	require.Equal(t, minDispatchPause, pauseAfterRound(0))
+	require.Equal(t, 16*time.Millisecond, pauseAfterRound(2*time.Millisecond))
+	require.Equal(t, maxDispatchPause, pauseAfterRound(time.Minute))
+}
