@@ -57,7 +57,8 @@ func (n *Node) HeldAssignments(r sqldb.Reader, names []string) ([]string, error)
 // AssumeAssignments reports whether the caller may take all of the assignments for this node's without asking. assume is
 // Group.Assume. The names must be distinct.
 func (n *Node) AssumeAssignments(assume func(query string, args ...any) bool, names []string) bool {
-	return n.standalone || assume("SELECT count(*) = $1 FROM duties WHERE node = $2 AND name = ANY($3)", len(names), n.Name, names)
+	query := "SELECT count(*) = $1 FROM duties WHERE node = $2 AND name = ANY(" + sqldb.HideLength("$3::text[]") + "::text[])"
+	return n.standalone || assume(query, len(names), n.Name, names)
 }
 
 // HasAssignment is HeldAssignments for one.

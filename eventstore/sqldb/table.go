@@ -3,7 +3,6 @@ package sqldb
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -108,12 +107,11 @@ type tableColumn struct {
 
 type columnList []tableColumn
 
-// join expands a pattern for each column, and joins the results. NAME and TYPE stand
-// for the column's name and type, and # for its place in the list, from one.
+// join expands a pattern for each column, in which NAME stands for the column's name, and joins the results.
 func (l columnList) join(pattern, separator string) string {
 	items := make([]string, len(l))
 	for i, c := range l {
-		items[i] = strings.NewReplacer("NAME", c.name, "TYPE", c.sqlType, "#", strconv.Itoa(i+1)).Replace(pattern)
+		items[i] = strings.ReplaceAll(pattern, "NAME", c.name)
 	}
 	return strings.Join(items, separator)
 }
@@ -121,9 +119,24 @@ func (l columnList) join(pattern, separator string) string {
 // unnest returns the PostgreSQL subquery that turns an array for each column into rows. The calls
 // are in the select list, since in a FROM clause each array would first be copied to a tuple store.
 func (l columnList) unnest() string {
-	arrays := strings.ReplaceAll(l.join("unnest($#::TYPE[]) AS NAME", ", "), "::numeric[])", "::text[])::numeric")
-	return "(SELECT " + arrays + ") AS given"
+	items := make([]string, len(l))
+	for i, c := range l {
+		sentAs, cast := c.sqlType, ""
+		if c.sqlType == numeric {
+			sentAs, cast = "text", "::numeric"
+		}
+		array := fmt.Sprintf("$%d::%s[]", i+1, sentAs)
+		if i == 0 {
+			array = HideLength(array)
+		}
+		items[i] = "unnest(" + array + ")" + cast + " AS " + c.name
+	}
+	return "(SELECT " + strings.Join(items, ", ") + ") AS given"
 }
+
+// HideLength keeps the length of an array parameter from PostgreSQL's planner. With fewer than ten elements a plan
+// for the values looks cheaper than the cached one, so the statement would be planned again in each small commit.
+func HideLength(array string) string { return "(SELECT " + array + ")" }
 
 // BoolToInt stores a bool in a bigint column.
 func BoolToInt(set bool) int64 {
