@@ -73,7 +73,10 @@ const clockPrefix = `{"clock":`
 
 // encodeData returns bytes that are valid until buffer is used again.
 func encodeData(buffer *bytes.Buffer, e *domain.Event) ([]byte, error) {
+	// With room to spare, the salt needs no copy.
+	const usualSize = 1 << 10
 	buffer.Reset()
+	buffer.Grow(usualSize)
 	if err := json.NewEncoder(buffer).Encode(e.Data); err != nil {
 		return nil, err
 	}

@@ -180,3 +180,18 @@ func TestWrite_FindsRowsByKeyWhateverTheStatisticsSay(t *testing.T) {
 		return nil
 	}))
 }
+
+func TestPostgresKeepsItsPlanForTheUpdateOfOneRow(t *testing.T) {
+	db := openThings(t, storetest.Postgres(t))
+	require.NoError(t, db.Write(t.Context(), func(tx sqldb.Tx) error {
+		const rounds, plansToCompare = 20, 5
+		for range rounds {
+			rows := things.Updates()
+			trickyThing(1, "x").addTo(rows)
+			tx.Write(rows)
+		}
+		planned, err := sqldb.First(tx, sqldb.Value[int64], "SELECT custom_plans FROM pg_prepared_statements WHERE statement LIKE 'UPDATE things%'")
+		require.EqualValues(t, plansToCompare, planned)
+		return err
+	}))
+}

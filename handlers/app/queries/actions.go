@@ -10,7 +10,8 @@ import (
 	"github.com/waybill/waybill/notify"
 )
 
-// This file alone says what a caller may do with a thing now. It leaves out what would be refused, and what could have no effect.
+// This file says what a caller may do now with a message, queue, type, endpoint or delivery.
+// It leaves out what would be refused, and what could have no effect.
 
 // allowed returns the actions whose condition holds, in alphabetical order.
 func allowed(conditions map[string]bool) []string {

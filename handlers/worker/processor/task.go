@@ -28,6 +28,8 @@ type task struct {
 	defs   *config.Definitions
 	runner *stages.Runner
 	fence  domain.Fence
+	// hasEndpoints is set if there were any at the claim.
+	hasEndpoints bool
 	// messages are copies as of the claim. They cannot go stale: any later event takes a message out of the bundle.
 	messages []domain.Message
 	// done is closed when the task has ended.
@@ -111,7 +113,7 @@ func (t *task) attempt(ctx context.Context, remaining []domain.Message, start at
 		logError(t.logger, "the key for claims could not be read, so a message will be tried again", err)
 		return attemptStart{}, err
 	}
-	content := contentToLend(work)
+	content := t.contentToLend(work)
 	results := t.runner.Run(ctx, work)
 
 	command := &recordOutcome{task: t, start: start, messages: messages, content: content, results: results}
@@ -129,9 +131,9 @@ func (t *task) attempt(ctx context.Context, remaining []domain.Message, start at
 }
 
 // contentToLend returns the content of a single small message, for its webhooks. It is a copy, since a handler may change its own.
-func contentToLend(work *stages.Work) []byte {
+func (t *task) contentToLend(work *stages.Work) []byte {
 	content := work.Messages[0].Content
-	if len(work.Messages) > 1 || content.Size > memory.Uncounted {
+	if !t.hasEndpoints || len(work.Messages) > 1 || content.Size > memory.Uncounted {
 		return nil
 	}
 	return bytes.Clone(work.Bodies[content.Body])

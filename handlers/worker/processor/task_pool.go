@@ -64,6 +64,7 @@ func (p *taskPool) claim(g *state.Group, defs *config.Definitions, number int, r
 	t := &task{
 		pool: p, store: p.store, writer: p.writer, node: p.node, logger: p.logger, hardStopCtx: p.hardStopCtx,
 		defs: defs, runner: p.runner(defs), fence: g.View.Log().FenceOf(bundle.ID), messages: messages, done: make(chan struct{}),
+		hasEndpoints: len(defs.Endpoints) > 0 || len(g.View.Endpoints()) > 0,
 
 		claim:  domain.NewTaskClaim(bundle.ID, number, runs, g.Now),
 		reader: contentReader{store: p.store, contents: contentsInGroup(g, messages)},

@@ -12,28 +12,34 @@ func (r *Runner) process(ctx context.Context, work *Work) []Result {
 	const stage = domain.ProcessStage
 	results := make([]Result, 0, len(work.Messages))
 	for len(results) < len(work.Messages) {
-		start := len(results)
-		batch := r.sameHandlerPrefix(work.Messages[start:])
-		first := batch[0]
-		policy := r.Definitions.Policy(first.Queue, first.Type, stage)
-		reply := r.callWithTimeout(ctx, work, string(stage), batch, policy.Timeout, func(ctx context.Context) domain.Reply {
+		batch := r.sameHandlerPrefix(work.Messages[len(results):])
+		timeout := r.Definitions.Policy(batch[0].Queue, batch[0].Type, stage).Timeout
+		reply := r.callWithTimeout(ctx, work, string(stage), batch, timeout, func(ctx context.Context) domain.Reply {
 			return r.callHandler(ctx, work, batch)
 		})
-		if reply.Verdict != domain.Succeeded {
-			// A handler that tells the messages apart stops at the one that fails.
-			failed := max(len(reply.Each)-1, 0)
-			return r.failAll(work, stage, start+failed, reply.forMessage(failed))
-		}
+		results = r.addResults(results, work, batch, &reply)
+	}
+	return results
+}
 
-		for i, m := range batch {
-			part := reply.forMessage(i)
-			hasOwnResult := i == 0 || reply.Each != nil
-			result, err := r.processedResult(work, m, part, hasOwnResult)
-			if err != nil {
-				return r.failAll(work, stage, start+i, part.asRejected(err))
-			}
-			results = append(results, result)
+// addResults appends the results of a batch to those before it. If one has failed, it returns a failure for every message of the work.
+func (r *Runner) addResults(results []Result, work *Work, batch []*domain.Message, reply *timedReply) []Result {
+	const stage = domain.ProcessStage
+	start := len(results)
+	if reply.Verdict != domain.Succeeded {
+		// A handler that tells the messages apart stops at the one that fails.
+		failed := max(len(reply.Each)-1, 0)
+		return r.failAll(work, stage, start+failed, reply.forMessage(failed))
+	}
+
+	for i, m := range batch {
+		part := reply.forMessage(i)
+		hasOwnResult := i == 0 || reply.Each != nil
+		result, err := r.processedResult(work, m, part, hasOwnResult)
+		if err != nil {
+			return r.failAll(work, stage, start+i, part.asRejected(err))
 		}
+		results = append(results, result)
 	}
 	return results
 }
