@@ -103,6 +103,8 @@ func (d *dispatcher) dispatch() error {
 	d.hub.pulls.wake(maps.Keys(changes.Latest))
 	if !known || clockJumped || changes.Erased {
 		d.hub.senders.dropHandoffs(head.Position)
+	}
+	if !known || changes.Erased || expiryDue {
 		d.hub.recent.clear()
 	}
 	switch {

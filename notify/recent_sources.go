@@ -92,7 +92,7 @@ func (c *recentSources) get(d *domain.Delivery, maxContent int) *payloadSource {
 	return &bare
 }
 
-// clear drops all sources, so that no erased text stays in memory.
+// clear drops all sources. The dispatcher calls it after an erasure and once a minute, so that no removed content stays in memory.
 func (c *recentSources) clear() {
 	c.mu.Lock()
 	defer c.mu.Unlock()

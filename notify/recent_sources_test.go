@@ -83,10 +83,13 @@ func TestASourceIsReadUnlessTheWriterHadAllOfIt(t *testing.T) {
 	require.NotNil(t, recent.get(&kept, 100))
 	ofSubscriber := kept
 	ofSubscriber.ID.Endpoint = "partner~hook"
+	atReusedPosition := kept
+	atReusedPosition.RequestedAt++
 
 	notLent := domain.Delivery{ID: log.Notify(log.Send("b", "small")), RequestedAt: log.Head().Time}
 	for name, d := range map[string]domain.Delivery{
 		"a subscriber's":             ofSubscriber,
+		"after a failover":           atReusedPosition,
 		"no content":                 notLent,
 		"large content":              conclude(t, log, log.Send("c", large), failure("no")),
 		"a large error":              conclude(t, log, log.Send("d", "small"), failure(large)),

@@ -34,7 +34,9 @@ func (h *Hub) ResendFailed(ctx context.Context, actor domain.Actor, name, reason
 	return h.eachCounted(ctx, failed, func(g *state.Group, d *domain.Delivery) {
 		// A failed read fails the commit.
 		inScope, _ := g.View.InScope(d)
-		if inScope && !g.View.Endpoint(endpoint.Name).IsPredecessors(d) {
+		m, _ := g.View.MessageAt(d.Message)
+		// The scope may have been widened since the selection was checked.
+		if inScope && owner.MayHave(d, m) && !g.View.Endpoint(endpoint.Name).IsPredecessors(d) {
 			requestDelivery(g, actor, d, reason)
 		}
 	})

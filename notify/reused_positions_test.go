@@ -24,8 +24,6 @@ func TestADeliveryThatARestoreLostDoesNotStandInForTheOneAtItsPosition(t *testin
 	lost := *present
 	lost.RequestedAt--
 
-	assert.Nil(t, f.hub.recent.get(&lost, 0))
-
 	f.hub.recent.clear()
 	s := newSender(f.hub, "e", nil)
 	s.connection = &connection{}

@@ -101,7 +101,7 @@ func addEndpointFlags(cmd *cobra.Command) func() (fields, error) {
 		flags.String(f.name, "", f.usage)
 	}
 	for _, field := range oauth2Fields {
-		flags.String(oauth2Flag(field), "", "the "+field+" for OAuth2 client credentials")
+		flags.String(oauth2Flag(field), "", "the "+field+" for OAuth2 client credentials; if all such flags are empty, the credentials are removed")
 	}
 	headers := flags.StringArray("header", nil, "an extra header, as 'Name: value'")
 	return func() (fields, error) { return endpointFields(cmd, *headers) }

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/stretchr/testify/require"
@@ -122,4 +123,16 @@ func TestLatency_OneQuickAnswerMakesADatabaseNearForAWhile(t *testing.T) {
 	l.noteRoundTrip(now, now.Add(time.Second))
 	require.True(t, l.near(now.Add(time.Second)))
 	require.False(t, l.near(now.Add(nearFor)))
+}
+
+func TestPostgresTx_KeepsRowsForTheCommitWhileItHasRoom(t *testing.T) {
+	// It has no connection, so it cannot send any early.
+	tx := &postgresTx{batch: &pgx.Batch{}, bufferRoom: maxBufferedRows}
+	rows := NewTable("numbers", 1, "n bigint").Inserts()
+	for n := range int64(maxBufferedRows) {
+		rows.Add(n)
+	}
+	tx.Write(rows)
+	require.Equal(t, 1, tx.batch.Len())
+	require.Zero(t, tx.bufferRoom)
 }

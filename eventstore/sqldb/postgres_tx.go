@@ -20,8 +20,8 @@ const writerSettings = `SELECT set_config('enable_seqscan', 'off', true), set_co
 	set_config('synchronous_commit', coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), true),
 	set_config('waybill.format', '%d', true)`
 
-// maxBufferedRows is how many rows a transaction keeps for its commit if the database is not near. Each write
-// that is sent sooner costs a round trip, which is then more than a small transaction gains by it.
+// maxBufferedRows is how many rows a transaction keeps for its commit if the database is not near. Sending them
+// early costs a round trip, which for a distant database outweighs the gain.
 const maxBufferedRows = 1024
 
 func (b *postgresBackend) begin(ctx context.Context, durable bool) (Tx, error) {
@@ -42,7 +42,7 @@ func (b *postgresBackend) begin(ctx context.Context, durable bool) (Tx, error) {
 }
 
 // postgresTx buffers writes in batch, and sends them in one pipeline with the next query or the commit.
-// Large writes are sent at once by async. From then until async.wait returns, only its goroutines may use conn and err.
+// async sends a large write early once bufferRoom is used up. From then until async.wait returns, only its goroutines may use conn and err.
 type postgresTx struct {
 	async    asyncWriter
 	ctx      context.Context

@@ -20,8 +20,8 @@ type Client struct {
 	target Target
 	route  *route
 	tokens *tokenSource
-	// redactor hides all of the target's Secrets, and credentials only its Credentials.
-	redactor, credentials redactor
+	// redactor hides all of the target's Secrets, and credentials only its Credentials. replies adds those of AlsoRedact to the Secrets.
+	redactor, credentials, replies redactor
 }
 
 // NewClient makes a client for a target that has passed its Check. guard is nil for a trusted one.
@@ -38,14 +38,15 @@ func NewClient(target Target, network Network, guard *Guard) (*Client, error) {
 		}
 		tokens = newTokenSource(target.OAuth2, tokenRoute)
 	}
+	secrets := newRedactor(target.Secrets()...)
 	return &Client{
 		target: target, route: targetRoute, tokens: tokens,
-		redactor: newRedactor(target.Secrets()...), credentials: newRedactor(target.Credentials()...),
+		redactor: secrets, replies: secrets, credentials: newRedactor(target.Credentials()...),
 	}, nil
 }
 
 // AlsoRedact hides further secrets in the text of responses. It has to be called before the first request.
-func (c *Client) AlsoRedact(secrets []string) { c.redactor = c.redactor.with(secrets...) }
+func (c *Client) AlsoRedact(secrets []string) { c.replies = c.replies.with(secrets...) }
 
 // Close ends the connections that are idle.
 func (c *Client) Close() {
@@ -120,7 +121,7 @@ func IsOutageStatus(status int) bool {
 // Text returns the start of the body, without any secret that the receiver repeated.
 func (r *Response) Text(limit int) string {
 	// A secret that straddles the limit has to be seen whole.
-	secrets := r.client.redactor.with(r.token)
+	secrets := r.client.replies.with(r.token)
 	seen := min(len(r.Body), limit+RedactMargin)
 	text := secrets.redact(string(r.Body[:seen]))
 	if r.Truncated || r.Incomplete || seen < len(r.Body) {

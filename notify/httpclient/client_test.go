@@ -2,6 +2,7 @@ package httpclient_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -84,4 +85,13 @@ func TestResponseTextRedactsSecrets(t *testing.T) {
 		require.NotEmpty(t, response.Text(1024), name)
 		require.NotContains(t, response.Text(1024), "HUSH", name)
 	}
+}
+
+func TestAlsoRedactLeavesTheClientsOwnErrorsWhole(t *testing.T) {
+	refuse := func(context.Context, string, string) (net.Conn, error) { return nil, errors.New("connection refused") }
+	client, err := httpclient.NewClient(plain, httpclient.Network{Dial: refuse, Proxy: http.ProxyURL(nil)}, nil)
+	require.NoError(t, err)
+	client.AlsoRedact([]string{"connection"})
+	_, err = client.Send(t.Context(), httpclient.Request{})
+	require.ErrorContains(t, err, "connection refused")
 }

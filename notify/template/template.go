@@ -89,7 +89,7 @@ func split(source []byte) (*Template, error) {
 		}
 		text, err := ParseText(next.String())
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("the string at %s: %w", textutil.Quote(string(decoder.StackPointer())), err)
 		}
 		// A comma or a colon may lie between the token before and this one.
 		start += int64(bytes.IndexByte(source[start:], '"'))

@@ -64,3 +64,9 @@ func TestPlaceholdersCannotMultiplyALargeField(t *testing.T) {
 	_, err = often.Fill(fields)
 	require.ErrorContains(t, err, "at most twice")
 }
+
+func TestParseNamesAStringByItsPlaceSinceItMayHoldAKey(t *testing.T) {
+	_, err := template.Parse([]byte(`{"auth": ["key=HUSH {Key"]}`), known)
+	require.ErrorContains(t, err, "/auth/0")
+	require.NotContains(t, err.Error(), "HUSH")
+}

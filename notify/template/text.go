@@ -2,11 +2,9 @@ package template
 
 import (
 	"encoding/json"
-	"fmt"
+	"errors"
 	"regexp"
 	"strings"
-
-	"github.com/waybill/waybill/domain/textutil"
 )
 
 // Fields is an event's data, by field.
@@ -30,14 +28,14 @@ type segment struct{ field, literal string }
 // token matches a doubled brace, a placeholder, a brace that opens none, or other text.
 var token = regexp.MustCompile(`\{\{|\}\}|\{(\w+)\}|[{}]|[^{}]+`)
 
-// ParseText reads a string in which {Name} stands for a field, and a doubled brace for a brace.
+// ParseText reads a string in which {Name} stands for a field, and a doubled brace for a brace. Its error does not quote the string, which may hold a key.
 func ParseText(source string) (Text, error) {
 	var text Text
 	for _, match := range token.FindAllStringSubmatch(source, -1) {
 		whole, field := match[0], match[1]
 		switch {
 		case whole == "{":
-			return nil, fmt.Errorf("%s has a { that begins no placeholder; write one as {MessageKey}, and a brace as {{", textutil.Quote(source))
+			return nil, errors.New("it has a { that begins no placeholder; write one as {MessageKey}, and a brace as {{")
 		case whole == "{{" || whole == "}}":
 			text = append(text, segment{literal: whole[:1]})
 		case field != "":

@@ -11,6 +11,7 @@ import (
 	"github.com/waybill/waybill/eventstore/storetest"
 	"github.com/waybill/waybill/handlers/app/apptest"
 	"github.com/waybill/waybill/handlers/config"
+	"github.com/waybill/waybill/projections/state"
 )
 
 // withAddresses gives the config's first type an address for each connector.
@@ -147,4 +148,26 @@ func TestProcessNeedsRunningNodeAndKeepsTheKeysOrder(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, domain.Failed, f.message(ids[0]).State)
 	})
+}
+
+func TestOutcomeLendsItsContentOnlyIfThereAreEndpoints(t *testing.T) {
+	f := startFixture(t, storetest.SQLite(t), oneType(byContent, func(*domain.Queue) {}))
+	lent := make(chan string, 1)
+	f.env.Writer.SetCommitHook(func(commit *state.Committed) {
+		for seq := range commit.Head.Position {
+			if m := commit.View.CachedMessage(seq); m != nil && m.State == domain.Processed && m.Position >= commit.Head.Position-1 {
+				body, _ := commit.Body(m.Content.Body)
+				lent <- string(body)
+			}
+		}
+	})
+	f.send(work("a", "first"))
+	require.Empty(t, receive(t, lent))
+
+	require.NoError(t, f.env.Writer.Do(t.Context(), func(g *state.Group) error {
+		g.Append(domain.System, g.View.Endpoint("hook").Record(&domain.EndpointCreated{}))
+		return nil
+	}))
+	f.send(work("a", "second"))
+	require.Equal(t, "second", receive(t, lent))
 }

@@ -21,7 +21,8 @@ func TestOnlyThoseWhoManageAnEndpointSeeTheKeyInItsTemplate(t *testing.T) {
 	})
 	const access = "access: [{name: ops, token: ops, admin: true}, {name: reader, token: reader, queues: {Q: [read]}}]"
 	node := testenv.Start(t, storetest.SQLite(t), loopbackConfig+access)
-	admin, reader := node.As("ops"), node.As("reader")
+	admin := node.As("ops")
+	reader := node.As("reader")
 	acme := node.As(testenv.Read[queries.Subscriber](admin.Do(http.MethodPost, "subscribers", `{"name": "acme", "queues": ["Q"]}`).Is(http.StatusCreated)).Token)
 	const template = `"template": {"key": "HUSH-whole", "link": "/?key=HUSH-part&order={MessageKey}", "level": "error"}`
 	acme.Do(http.MethodPost, "endpoints", object(`"name": "e"`, `"url": `+testenv.Quote(echo.URL), template, noRetries)).Is(http.StatusCreated)
