@@ -15,6 +15,8 @@ const (
 	// A load is paid for by the groups before it, so that a cache which does not last costs each of them little.
 	wholeRowsPerGroup = 64
 	minGroupsPerWhole = 4
+	// firstWholeCredit lets a writer load up to 1,024 rows as soon as it first meets another's events.
+	firstWholeCredit = 4*minGroupsPerWhole - 1
 )
 
 var errNotCached = errors.New("the cache lacks a row")

@@ -87,3 +87,18 @@ func TestNodesThatTakeTurnsFollowEachOthersEvents(t *testing.T) {
 		require.Positive(t, partialChecks)
 	})
 }
+
+func TestANodeCachesASmallBacklogAsSoonAsItMeetsAnother(t *testing.T) {
+	first := viewtest.Open(t, storetest.SQLite(t))
+	second := &viewtest.Log{T: t, Store: first.Store, Writer: eventstore.NewWriter(first.Store, state.New(), state.WriterOptions{})}
+	defer second.Writer.Close()
+	first.Send("a", "")
+	second.Send("b", "")
+
+	var whole bool
+	require.NoError(t, first.Writer.Do(t.Context(), func(g *state.Group) error {
+		whole = g.View.IsWhole()
+		return nil
+	}))
+	require.True(t, whole)
+}

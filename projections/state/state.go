@@ -53,7 +53,7 @@ type State struct {
 
 // New returns the view for a writer.
 func New() *State {
-	s := &State{}
+	s := &State{wholeCredit: firstWholeCredit}
 	s.resetCache()
 	return s
 }
