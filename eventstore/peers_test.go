@@ -164,7 +164,7 @@ func TestPeerChanges(t *testing.T) {
 		require.Zero(t, missedAfter(nothing))
 
 		want := eventstore.PeerChanges{
-			After: 2, Streams: map[string]bool{"message/7": true}, Queues: map[string]bool{}, Messages: map[int64]bool{7: true},
+			After: 2, Through: 3, Streams: map[string]bool{"message/7": true}, Queues: map[string]bool{}, Messages: map[int64]bool{7: true},
 		}
 		missed := missedAfter(queueing(7, "content"))
 		want.Records = f.log()[2:3]

@@ -196,7 +196,7 @@ func (db *DB) write(ctx context.Context, durable bool, fn func(Tx) error) error 
 func (db *DB) Reader(ctx context.Context) Reader { return db.newReader(ctx, db.pool) }
 
 func (db *DB) newReader(ctx context.Context, source queryer) Reader {
-	r := &poolReader{ctx: ctx, dialect: db.dialect, queryer: source, standIns: db.standIns}
+	r := &poolReader{ctx: ctx, dialect: db.dialect, queryer: source, standIns: db.standIns, failover: db.failover()}
 	if db.interceptor == nil {
 		return r
 	}
@@ -211,7 +211,9 @@ func (db *DB) Snapshot(ctx context.Context, fn func(Reader) error) error {
 	}
 	tx, err := db.pool.BeginTx(ctx, options)
 	if err != nil {
-		return Classify(err)
+		err = Classify(err)
+		db.failover().noteReadError(ctx, err)
+		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // it has written nothing
 	return fn(db.newReader(ctx, tx))

@@ -32,10 +32,11 @@ func skipStandbys(config *pgconn.Config) {
 }
 
 // failoverTracker notices when writes work again after the database was read-only. The sessions from before then
-// are stale: they may be on a standby, where they would read old data for good. It is safe for concurrent use.
+// are stale: they may be on a standby, where they would read old data for good. So are those
+// from before a connection broke, each of which would fail one query. It is safe for concurrent use.
 type failoverTracker struct {
 	readOnly atomic.Bool
-	// generation counts the times that writes have begun to work again.
+	// generation counts the times that all sessions have become stale.
 	generation atomic.Int64
 }
 
@@ -45,6 +46,26 @@ func (f *failoverTracker) noteCommit() {
 	if f.readOnly.CompareAndSwap(true, false) {
 		f.generation.Add(1)
 	}
+}
+
+func (f *failoverTracker) noteBroken() { f.generation.Add(1) }
+
+// noteReadError looks at the classified error of a reader. f is nil for SQLite.
+func (f *failoverTracker) noteReadError(ctx context.Context, err error) {
+	if f != nil && ctx.Err() == nil && brokeConnection(err) {
+		f.noteBroken()
+	}
+}
+
+// brokeConnection is false for a connection that was refused, since the open ones may then be all that the server allows.
+func brokeConnection(err error) bool {
+	if _, refused := errors.AsType[*pgconn.ConnectError](err); refused {
+		return false
+	}
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return e.SeverityUnlocalized == "FATAL"
+	}
+	return errors.Is(err, ErrOutage)
 }
 
 // markSession records the generation of a new session.
@@ -65,8 +86,16 @@ func (f *failoverTracker) rejectStale(_ context.Context, conn *pgx.Conn) error {
 	return nil
 }
 
+// failover is nil for SQLite.
+func (db *DB) failover() *failoverTracker {
+	if b, ok := db.backend.(*postgresBackend); ok {
+		return b.failover
+	}
+	return nil
+}
+
 // RefusesWrites reports whether the latest write found the database read-only.
 func (db *DB) RefusesWrites() bool {
-	b, ok := db.backend.(*postgresBackend)
-	return ok && b.failover.readOnly.Load()
+	f := db.failover()
+	return f != nil && f.readOnly.Load()
 }

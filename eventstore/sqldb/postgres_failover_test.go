@@ -42,3 +42,34 @@ func TestReadOnlySessionsAreReplaced(t *testing.T) {
 	require.False(t, db.RefusesWrites())
 	require.Equal(t, "off", readerIsReadOnly())
 }
+
+func TestAfterOneBrokenConnectionNoReadMeetsAnother(t *testing.T) {
+	t.Parallel()
+	proxy := storetest.NewProxy(t, storetest.Postgres(t))
+	db, err := sqldb.Open(t.Context(), proxy.URL)
+	require.NoError(t, err)
+	defer db.Close()
+	read := func(r sqldb.Reader) error {
+		_, err := sqldb.First(r, sqldb.Value[int64], "SELECT 1")
+		return err
+	}
+	readOnThreeConnections := func() error {
+		return db.Snapshot(t.Context(), func(sqldb.Reader) error {
+			return db.Snapshot(t.Context(), func(sqldb.Reader) error { return db.Snapshot(t.Context(), read) })
+		})
+	}
+
+	for name, firstUse := range map[string]func() error{
+		"a query":    func() error { return read(db.Reader(t.Context())) },
+		"a snapshot": func() error { return db.Snapshot(t.Context(), read) },
+	} {
+		// The driver checks a connection by itself when it is used again for the first time, and after an idle second.
+		require.NoError(t, readOnThreeConnections())
+		require.NoError(t, readOnThreeConnections())
+		proxy.Drop()
+		if err := firstUse(); err != nil {
+			require.ErrorIs(t, err, sqldb.ErrOutage)
+		}
+		require.NoError(t, readOnThreeConnections(), name)
+	}
+}

@@ -121,6 +121,7 @@ func (tx *postgresTx) setErr(err error) {
 	tx.err = Classify(err)
 	if tx.conn.Conn().IsClosed() && tx.ctx.Err() == nil {
 		// What broke this connection has likely broken the idle ones too.
+		tx.failover.noteBroken()
 		tx.pool.Reset()
 	}
 	if isReadOnly(err) {

@@ -16,6 +16,7 @@ type poolReader struct {
 	dialect  Dialect
 	queryer  queryer
 	standIns standIns
+	failover *failoverTracker
 }
 
 func (r *poolReader) Dialect() Dialect { return r.dialect }
@@ -24,7 +25,9 @@ func (r *poolReader) Query(statements ...Statement) error {
 	for _, s := range statements {
 		rows, err := r.queryer.QueryContext(r.ctx, r.standIns.addTo(s.SQL), s.Args...)
 		if err != nil {
-			return Classify(err)
+			err = Classify(err)
+			r.failover.noteReadError(r.ctx, err)
+			return err
 		}
 		if err := forEachRow(rows, s.Each); err != nil {
 			return err
