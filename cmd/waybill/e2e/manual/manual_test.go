@@ -49,10 +49,11 @@ func blocks(page, language string) (texts []string) {
 func shell(t *testing.T, dir, script string, env ...string) string {
 	var errOut bytes.Buffer
 	// The trap ends the servers that a failing script leaves running.
-	const trap = `trap 'jobs -p >.jobs; kill $(cat .jobs) 2>/dev/null || true' EXIT`
+	const trap = `trap 'jobs -p >"$JOBS_FILE"; kill $(cat "$JOBS_FILE") 2>/dev/null || true' EXIT`
 	cmd := exec.CommandContext(t.Context(), "sh", "-ec", trap+"\n"+script)
 	cmd.Dir, cmd.Stderr = dir, &errOut
 	cmd.Env = append(append(os.Environ(), "PATH="+filepath.Dir(testenv.Binary(t))+":"+os.Getenv("PATH")), env...)
+	cmd.Env = append(cmd.Env, "JOBS_FILE="+filepath.Join(t.TempDir(), "jobs"))
 	out, err := cmd.Output()
 	require.NoError(t, err, "%s\n%s", out, errOut.String())
 	return string(out)
